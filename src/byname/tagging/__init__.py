@@ -1,0 +1,1 @@
+"""What every model shares: the tagger protocol, batching, threads and the model folder."""

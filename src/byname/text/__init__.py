@@ -1,0 +1,1 @@
+"""Posts and mentions, tokens, folding, markup zones, vocabulary and phrase matching."""
