@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 F = TypeVar("F", bound=Callable[..., Any])
 
+_INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
+
 
 def kernel(function: F) -> F:
     """Compile on first call, without the GIL, and keep the machine code where a folder is writable."""
+    options = {"nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
     try:
-        return cast(F, numba.njit(function, nogil=True, cache=True, error_model="numpy"))
+        return cast(F, numba.njit(function, cache=True, **options))
     except RuntimeError:  # Numba's answer to a read-only install with no home folder.
-        return cast(F, numba.njit(function, nogil=True, error_model="numpy"))
+        return cast(F, numba.njit(function, **options))
 
 
 def step(function: F) -> F:
@@ -23,5 +26,9 @@ def step(function: F) -> F:
 
     Leaving out reference counting is what makes passing arrays to it free.
     """
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(F, numba.njit(function, forceinline=True, error_model="numpy", **options))
+    return cast(F, numba.njit(function, forceinline=True, **_INNER))
+
+
+def rare_step(function: F) -> F:
+    """A `step` that is large or seldom reached, and so better called than inlined."""
+    return cast(F, numba.njit(function, **_INNER))

@@ -1,0 +1,71 @@
+"""A hash table from 64-bit keys to their positions, for use inside kernels."""
+
+import numpy as np
+
+from byname.kernels import Array, kernel, step
+
+_SCRAMBLE = np.uint64(0xD6E8FEB86659FD93)
+_HALF = np.uint64(32)
+
+
+@step
+def scramble(key: np.uint64) -> np.uint64:
+    """Spread a key's information over all its bits."""
+    key = (key ^ key >> _HALF) * _SCRAMBLE
+    return key ^ key >> _HALF
+
+
+@step
+def chain(key: np.uint64, more: np.uint64) -> np.uint64:
+    """The key of a sequence after one more item. Unlike a phrase's key, it depends on where items divide."""
+    return scramble(key + _SCRAMBLE) + more
+
+
+@step
+def bytes_key(data: Array, start: int, end: int) -> np.uint64:
+    """The key of `data[start:end]` exactly as written."""
+    key = np.uint64(end - start)
+    for index in range(start, end):
+        key = key * _SCRAMBLE + np.uint64(data[np.uint64(index)])
+    return key
+
+
+@step
+def slot_of(table: Array, key: np.uint64) -> np.uint64:
+    """The slot that holds the key, or the free one where it belongs."""
+    mask = np.uint64(len(table) - 1)
+    slot = scramble(key) & mask
+    while table[slot, 1] != 0 and table[slot, 0] != key:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
+@step
+def find(table: Array, key: np.uint64) -> int:
+    """The key's position in the array that the table was built from, or -1."""
+    return np.int64(table[slot_of(table, key), 1]) - 1  # type: ignore[return-value]
+
+
+def key_table(keys: Array) -> Array:
+    """Index `keys`, uint64[n], as uint64[slots, 2]. A repeated key keeps its first position."""
+    table = np.zeros((1 << (3 * len(keys) + 1).bit_length(), 2), np.uint64)
+    _insert(table, np.array(keys, np.uint64))
+    return table
+
+
+@kernel
+def _insert(table: Array, keys: Array) -> None:
+    for position in range(len(keys)):
+        slot = slot_of(table, keys[position])
+        if table[slot, 1] == 0:
+            table[slot, 0] = keys[position]
+            table[slot, 1] = position + 1
+
+
+@kernel
+def find_all(table: Array, keys: Array) -> Array:
+    """`find` for each of `keys`, as int32."""
+    positions = np.empty(len(keys), np.int32)
+    for index in range(len(keys)):
+        positions[index] = find(table, keys[index])
+    return positions
