@@ -1,0 +1,23 @@
+"""Brown clusters of the words in tokenised text."""
+
+import numpy as np
+
+from byname.clusters.brown import BREAK, brown_paths
+from byname.clusters.paths import WordClusters
+from byname.text.posts import BODY, Texts
+from byname.text.tokens import LINE, Tokens
+from byname.text.vocabulary import Vocabulary
+
+
+def cluster_words(texts: Texts, tokens: Tokens, *, clusters: int = 1000, min_count: int = 10) -> WordClusters:
+    """Cluster the folded words that occur `min_count` times or more outside quotations and signatures."""
+    rows = tokens.rows[tokens.rows["zone"] == BODY]
+    vocabulary = Vocabulary.of(texts, rows, min_count=min_count)
+    stream = np.insert(vocabulary.ids(rows["key"]), np.flatnonzero(rows["gap"] == LINE), BREAK)
+    paths = brown_paths(stream, clusters=clusters, min_count=min_count)
+    # Two keys can be spelled alike; the commoner comes last here, and so keeps the spelling.
+    words = sorted(paths, reverse=True)
+    return WordClusters(
+        {vocabulary.words[word]: paths[word] for word in words},
+        {vocabulary.words[word]: int(vocabulary.counts[word]) for word in words},
+    )
