@@ -1,0 +1,1 @@
+"""byname beside its peers, on the real data. Run `python -m benchmarks`."""

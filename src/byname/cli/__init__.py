@@ -1,0 +1,39 @@
+"""The `byname` command. Each subcommand imports its work only when it runs, so that help is instant."""
+
+import os
+import sys
+
+import typer
+
+from byname import progress
+from byname.cli.evaluate import evaluate
+from byname.cli.learn import learn
+from byname.cli.tag import tag
+from byname.errors import BynameError
+
+app = typer.Typer(
+    help="Find what people are talking about in forums and tweets, whatever they call it.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command()(learn)
+app.command()(tag)
+app.command()(evaluate)
+
+
+def main() -> None:
+    try:
+        with progress.shown():
+            app()
+    except BrokenPipeError:
+        # Python flushes standard output once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except OSError as error:
+        sys.exit(f"byname: {BynameError(error.strerror or str(error), error.filename)}")
+    except BynameError as error:
+        sys.exit(f"byname: {error}")

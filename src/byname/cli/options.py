@@ -1,0 +1,52 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from byname.errors import BynameError
+
+if TYPE_CHECKING:
+    from byname.formats.posts import Reading
+
+
+class OnError(StrEnum):
+    stop = "stop"
+    skip = "skip"
+
+
+Posts = Annotated[list[Path], typer.Argument(metavar="POSTS...", help="Files or folders of posts.")]
+OptionalPosts = Annotated[
+    list[Path] | None, typer.Argument(metavar="[POSTS...]", help="Files or folders of posts.")
+]
+Model = Annotated[Path, typer.Option("-m", "--model", help="A model folder.")]
+OptionalModel = Annotated[Path | None, typer.Option("-m", "--model", help="A model folder.")]
+OptionalCatalog = Annotated[
+    Path | None, typer.Option(help="Learn from the same posts first, with this catalog.")
+]
+Threads = Annotated[int | None, typer.Option(min=1, help="CPU threads.  [default: all]")]
+Threshold = Annotated[
+    float | None, typer.Option(min=0, max=1, help="The least score to report; raise it for precision.")
+]
+Columns = Annotated[
+    list[str] | None, typer.Option("--column", metavar="FIELD=NAME", help="Which column holds a field.")
+]
+Encoding = Annotated[str | None, typer.Option(help="The files' text encoding.")]
+Errors = Annotated[OnError, typer.Option("--on-error", help="What to do with a bad record.")]
+
+
+def reading(
+    columns: list[str] | None, encoding: str | None, on_error: OnError, keep: list[str] | None = None
+) -> "Reading":
+    from byname.formats.posts import Reading
+
+    if any("=" not in pair for pair in columns or ()):
+        raise BynameError("--column takes FIELD=NAME, such as --column text=body")
+    return Reading(
+        columns=dict(pair.split("=", 1) for pair in columns or ()),
+        keep=tuple(keep or ()),
+        encoding=encoding,
+        on_error=on_error.value,
+    )

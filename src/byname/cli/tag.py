@@ -1,0 +1,51 @@
+"""byname tag"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from byname.cli import options
+from byname.cli.learn import given_or_learned
+from byname.progress import stage
+
+
+def tag(
+    posts: options.OptionalPosts = None,
+    model: options.OptionalModel = None,
+    catalog: options.OptionalCatalog = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", help="A file; its extension sets the format.")
+    ] = None,
+    threads: options.Threads = None,
+    threshold: options.Threshold = None,
+    alternatives: Annotated[
+        int, typer.Option(min=0, max=20, help="Rank this many products for each mention.")
+    ] = 0,
+    zones: Annotated[bool, typer.Option("--zones", help="Also report quotations and signatures.")] = False,
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Carry a column to the output.")
+    ] = None,
+    column: options.Columns = None,
+    encoding: options.Encoding = None,
+    on_error: options.Errors = options.OnError.stop,
+) -> None:
+    """Find the mentions in posts. With no POSTS, read standard input."""
+    from byname.cli.highlight import print_highlighted
+    from byname.formats.output import open_output
+    from byname.formats.posts import read_files
+
+    reading = options.reading(column, encoding, on_error, keep)
+    tagger = given_or_learned(model, catalog, posts, reading)
+    frames = read_files(posts or [Path("-")], reading)
+    tagged = tagger.tag_batches(
+        frames, threads=threads, threshold=threshold, zones=zones, alternatives=alternatives
+    )
+    if output is None and sys.stdout.isatty():
+        print_highlighted(tagged)
+        return
+    with open_output(output) as out, stage("Tagging posts") as advance:
+        for frame, mentions in tagged:
+            out.write(frame, mentions)
+            advance(frame.height)

@@ -1,0 +1,43 @@
+"""The ways in which Python callers hand over posts."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import polars as pl
+
+from byname.formats.posts import Reading, canonical, read_files, read_records
+
+Posts = str | PathLike[str] | Iterable[str | PathLike[str] | Mapping[str, Any] | None] | pl.DataFrame
+"""A path, a list of paths, a Polars or pandas frame, or an iterable of texts or of dicts."""
+
+Frame = TypeVar("Frame")
+
+_SLICE = 1 << 14
+
+
+def frames_of(posts: Posts, reading: Reading | None = None) -> Iterator[pl.DataFrame]:
+    """Posts in batches. One string is a path; the strings of a list are texts, unless they are `Path`s."""
+    reading = reading or Reading()
+    if isinstance(posts, str | PathLike):
+        return read_files([Path(posts)], reading)
+    if hasattr(posts, "columns"):
+        return canonical(posts, reading).iter_slices(_SLICE)
+    if isinstance(posts, list | tuple) and posts and all(isinstance(post, PathLike) for post in posts):
+        return read_files([Path(post) for post in posts], reading)
+    return read_records(cast(Any, posts), reading)
+
+
+def like(posts: Frame, mentions: pl.DataFrame) -> Frame:
+    """The mentions in the library that the posts came in."""
+    if isinstance(posts, pl.DataFrame):
+        return cast(Frame, mentions)
+    import pandas as pd
+
+    index = cast(Any, posts).index.take(mentions["post"].to_numpy())
+    columns = {
+        column.name: column.to_list() if column.dtype.is_nested() else column.to_numpy()
+        for column in mentions
+    }
+    return cast(Frame, pd.DataFrame(columns, index=index))
