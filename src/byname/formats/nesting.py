@@ -1,0 +1,142 @@
+"""JSON values as flat records: posts that lie inside other objects are found on request, never dropped."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from byname.errors import BynameError
+from byname.formats.json_records import Values
+from byname.formats.rows import RecordRows, Refuse, Wanted, find, listed
+
+Record = Mapping[str, Any]
+
+# Lists of hashtags or of labelled mentions have a `text` too, but are not posts.
+_HOLDS_POSTS = re.compile("comment|repl|posts|messages|answers|children|thread", re.IGNORECASE)
+
+
+class Flattener:
+    """Turns one source's JSON values into rows."""
+
+    def __init__(self, source: str, wanted: Wanted, keep: Sequence[str], refuse: Refuse) -> None:
+        self._source, self._wanted, self._refuse = source, wanted, refuse
+        self._paths = [name for name in (*wanted.chosen.values(), *keep) if "." in name]
+        self._main_seen = False
+        self._containers = 0
+
+    def rows(self, batch: Values) -> RecordRows:
+        values, lines = batch
+        if set(map(type, values)) - {dict}:
+            values, lines = self._as_records(values, lines())
+        if self._paths:
+            values = [{**record, **_at_paths(record, self._paths)} for record in values]
+        rows = RecordRows(values, lines)
+        main = self._wanted.main
+        if main not in self._wanted.chosen:
+            self._explain_nesting(rows)
+        elif not self._wanted.find(main, rows.names) or any(map(_HOLDS_POSTS.search, rows.names)):
+            rows = self._inner_rows(rows)
+        self._main_seen = self._main_seen or bool(self._wanted.find(main, rows.names))
+        if len(rows) and not self._main_seen:
+            raise BynameError(self._wanted.missing(rows.names), self._source, rows.lines()[0])
+        return rows
+
+    def _as_records(self, values: list[Any], lines: Sequence[int]) -> Values:
+        """A bare string is a post's text, and null an empty post."""
+        main = self._wanted.chosen.get(self._wanted.main, self._wanted.main)
+        records, kept = [], []
+        for value, line in zip(values, lines, strict=True):
+            if value is None or isinstance(value, str) or value != value:
+                value = {main: value}
+            if isinstance(value, Mapping):
+                records.append(value)
+                kept.append(line)
+            else:
+                self._refuse(line, f"expected an object or a string, not {type(value).__name__}", value)
+        return records, lambda: kept
+
+    def _explain_nesting(self, rows: RecordRows) -> None:
+        main = self._wanted.main
+        outer = self._wanted.find(main, rows.names)
+        keys = [key for key in rows.names if _HOLDS_POSTS.search(key) or not (outer or self._main_seen)]
+        for row, record in enumerate(rows.records if keys else ()):
+            for key in keys:
+                for inner, _ in _objects(record.get(key), {}):
+                    if found := self._wanted.find(main, [name for name in inner if isinstance(name, str)]):
+                        problem = (
+                            f"the JSON is nested: records with {listed(inner)} lie inside {key!r}. "
+                            f"Add --column {main}={found[0]} to read every {found[0]!r}, at any depth"
+                        )
+                        if outer and outer != found:
+                            problem += f", or --column {main}={outer[0]} for the outer records"
+                        raise BynameError(problem, self._source, rows.lines()[row])
+
+    def _inner_rows(self, rows: RecordRows) -> RecordRows:
+        """Each object that has the chosen key, with the plain values of the objects around it."""
+        name = self._wanted.chosen[self._wanted.main]
+        records, owners = [], []
+        for row, record in enumerate(rows.records):
+            if find(name, list(record)):
+                within = [value for key, value in record.items() if _HOLDS_POSTS.search(key)]
+                found = [record, *_holders(name, within, record)]
+            else:
+                found = list(_holders(name, record, {}))
+            if found and found[-1] is not record:
+                found = self._as_thread(found, record)
+            # A record with nothing in it stays, as an empty post, unless it is a thread without replies.
+            if not found and not any(isinstance(value, list) for value in record.values()):
+                found = [record]
+            records += found
+            owners += [row] * len(found)
+        if not records and not self._main_seen:
+            return rows
+
+        def lines() -> list[int]:
+            outer = rows.lines()
+            return [outer[row] for row in owners]
+
+        return RecordRows(records, lines)
+
+    def _as_thread(self, posts: list[Record], container: Record) -> list[Record]:
+        """Posts under one title are a thread, even where the file gives it no id."""
+        if "thread" not in self._wanted.usual or not self._wanted.find("title", list(container)):
+            return posts
+        if self._wanted.find("thread", list(_plain_values(container))):
+            return posts
+        self._containers += 1
+        return [{"thread": f"{self._source}#{self._containers}", **post} for post in posts]
+
+
+def _holders(name: str, value: object, around: Record) -> Iterator[Record]:
+    for inner, context in _objects(value, _plain_values(around)):
+        if find(name, list(inner)):
+            yield {**context, **inner}
+
+
+def _objects(value: object, around: Record) -> Iterator[tuple[Record, Record]]:
+    """Every object within `value`, in the file's order, with the plain values of those that enclose it."""
+    stack = [(value, around)]
+    while stack:
+        value, around = stack.pop()
+        if isinstance(value, dict):
+            yield value, around
+            inside = [item for item in value.values() if isinstance(item, list | dict)]
+            around = {**around, **_plain_values(value)} if inside else around
+            stack += [(item, around) for item in reversed(inside)]
+        elif isinstance(value, list):
+            stack += [(item, around) for item in reversed(value)]
+
+
+def _plain_values(record: Record) -> Record:
+    return {key: value for key, value in record.items() if not isinstance(value, list | dict)}
+
+
+def _at_paths(record: Record, paths: Sequence[str]) -> Record:
+    """The values that names such as `user.screen_name` lead to."""
+    found = {}
+    for path in paths:
+        value: Any = record
+        for key in path.split("."):
+            value = value.get(key) if isinstance(value, Mapping) else None
+        if value is not None:
+            found[path] = value
+    return found

@@ -1,0 +1,87 @@
+"""Mentions out: one JSON object a post, one table row a mention, or CoNLL."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import polars as pl
+
+from byname.formats.posts import FIELDS, KEPT
+from byname.formats.sources import Source
+from byname.formats.writers import as_json, open_json, open_table, output_format, write_table
+
+__all__ = ["Output", "open_output", "write_table"]
+
+_NO_ROWS = {"id": pl.String, "start": pl.Int64, "end": pl.Int64, "text": pl.String}
+
+
+@dataclass(frozen=True)
+class Output:
+    write: Callable[[pl.DataFrame, pl.DataFrame], object]
+    """Takes a canonical frame of posts, and their mentions sorted by `post`, a row number in that frame."""
+
+
+@contextmanager
+def open_output(path: Source | None) -> Iterator[Output]:
+    """Where results go. A file appears only if the block succeeds; None is JSON Lines on standard output."""
+    kind = output_format(path)
+    if kind in ("jsonl", "json"):
+        with open_json(path) as write_objects:
+            yield Output(lambda posts, mentions: write_objects(post_objects(posts, mentions)))
+    else:
+        with _open_rows(path) as output:
+            yield output
+
+
+@contextmanager
+def _open_rows(path: Source | None) -> Iterator[Output]:
+    started = False
+
+    def write(posts: pl.DataFrame, mentions: pl.DataFrame) -> None:
+        nonlocal started
+        write_rows(mention_rows(posts, mentions))
+        started = True
+
+    with open_table(path) as write_rows:
+        yield Output(write)
+        if not started:
+            write_rows(pl.DataFrame(schema=_NO_ROWS))
+
+
+def mention_rows(posts: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
+    """One row a mention: its post's id, its own columns, and its post's kept columns."""
+    own = mentions.drop("post")
+    kept = [column.gather(mentions["post"]) for column in _kept(posts, ["id", *own.columns])]
+    return pl.DataFrame([posts["id"].gather(mentions["post"]), *own.iter_columns(), *kept])
+
+
+def post_objects(posts: pl.DataFrame, mentions: pl.DataFrame) -> pl.Series:
+    """Each post as JSON text, put together column by column."""
+    encoded = pl.struct(pl.exclude("post", "zone")).struct.json_encode()
+    if "zone" in mentions.columns:
+        zoned = pl.struct(pl.exclude("post")).struct.json_encode()
+        encoded = pl.when(pl.col("zone").is_null()).then(encoded).otherwise(zoned)
+    lists = (
+        mentions.select("post", json=encoded)
+        .group_by("post", maintain_order=True)
+        .agg(pl.col("json").str.join(","))
+    )
+    found = pl.repeat("", posts.height, eager=True).scatter(lists["post"], lists["json"])
+    parts = ['{"id":', as_json(posts["id"]), ',"mentions":[', found, "]"]
+    for column in _kept(posts, ["id", "mentions"]):
+        parts += [f",{json.dumps(column.name)}:", as_json(column)]
+    return pl.select(pl.concat_str([pl.lit(part) for part in (*parts, "}")])).to_series()
+
+
+def _kept(posts: pl.DataFrame, taken: list[str]) -> list[pl.Series]:
+    """The kept columns. One whose name the output already uses, such as `score`, becomes `post_score`."""
+    columns = []
+    for column in posts.iter_columns():
+        if column.name not in FIELDS:
+            name = column.name.removeprefix(KEPT)
+            while name in taken:
+                name = f"post_{name}"
+            taken = [*taken, name]
+            columns.append(column.alias(name))
+    return columns

@@ -1,0 +1,201 @@
+"""What every reader yields: a batch of records whose columns are fetched by name."""
+
+import json
+import math
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import polars as pl
+
+from byname.formats.sources import mend
+
+# A value from JSON that is carried to the output keeps its spelling, whatever its type in other records.
+RAW_JSON = pl.Struct({"json": pl.String})
+
+Refuse = Callable[[int, str, object], None]
+"""Called with a bad record's line, problem and content. It raises, or returns to have the record skipped."""
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    """A column's name without case, spaces or punctuation: `Post ID`, `postId` and `post_id` are one name."""
+    return re.sub(r"[\W_]+", "", name).casefold() or name
+
+
+def listed(names: Iterable[str], most: int = 30) -> str:
+    """Names for a message, cut short and safe to print."""
+    shown = [repr(name[:40]) for name in names]
+    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "") or "none"
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns that a caller looks for, by which a reader tells the header from other rows."""
+
+    usual: Mapping[str, Sequence[str]]
+    """Each field's usual names, best first."""
+    main: str
+    """The field that no file can do without."""
+    chosen: Mapping[str, str]
+    """Names given by the user, which replace the usual ones. An empty name turns the field off."""
+
+    def find(self, field: str, names: Sequence[str]) -> list[str]:
+        """Those of `names` that may hold `field`, best first."""
+        if field in self.chosen:
+            return find(self.chosen[field], names)
+        taken = {plain(name) for name in self.chosen.values()}
+        ranks = self._ranks[field]
+        found = [name for name in names if plain(name) in ranks and plain(name) not in taken]
+        return sorted(found, key=lambda name: ranks[plain(name)])
+
+    def fields_in(self, names: Sequence[str]) -> int:
+        """How many fields a row would supply as the header; none without the main one."""
+        names = [name for name in names if len(name) < 100]
+        return (
+            sum(bool(self.find(field, names)) for field in self.usual) if self.find(self.main, names) else 0
+        )
+
+    def missing(self, names: Sequence[str]) -> str:
+        """What to say when the main field is not among `names`."""
+        sought = f"named {self.chosen[self.main]!r}" if self.main in self.chosen else f"holds the {self.main}"
+        return f"no column {sought}; found {listed(names)}. Choose one with --column {self.main}=NAME"
+
+    @cached_property
+    def _ranks(self) -> dict[str, dict[str, int]]:
+        return {
+            field: {plain(name): rank for rank, name in enumerate(names)}
+            for field, names in self.usual.items()
+        }
+
+
+def find(name: str, names: Sequence[str]) -> list[str]:
+    """The column that a user means by `name`: spelt exactly so, or else loosely."""
+    if not name:
+        return []
+    return [name] if name in names else [other for other in names if plain(other) == plain(name)][:1]
+
+
+class Rows(ABC):
+    """Some records of one source."""
+
+    names: Sequence[str]
+    """The columns that occur in these records."""
+    lines: Callable[[], Sequence[int]]
+    """Each record's line number, worked out only when a message needs it."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def column(self, name: str) -> pl.Series:
+        """A column, with null for each value that is a list or an object."""
+
+    @abstractmethod
+    def nested(self, name: str) -> list[int]:
+        """The rows in which a column holds a list or an object."""
+
+    @abstractmethod
+    def verbatim(self, name: str) -> pl.Series:
+        """A column, exactly as the source has it."""
+
+    @abstractmethod
+    def record(self, row: int) -> Mapping[str, Any]:
+        """One record, to show or to save."""
+
+
+class FrameRows(Rows):
+    """Records from a table."""
+
+    def __init__(self, frame: pl.DataFrame, lines: Callable[[], Sequence[int]]) -> None:
+        self.frame, self.names, self.lines = frame, frame.columns, lines
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    def column(self, name: str) -> pl.Series:
+        column = self.frame[name]
+        if column.dtype == pl.Object:
+            return _text_column(column.to_list())
+        return pl.repeat(None, len(self), dtype=pl.String, eager=True) if column.dtype.is_nested() else column
+
+    def nested(self, name: str) -> list[int]:
+        column = self.frame[name]
+        return column.is_not_null().arg_true().to_list() if column.dtype.is_nested() else []
+
+    def verbatim(self, name: str) -> pl.Series:
+        return self.frame[name]
+
+    def record(self, row: int) -> Mapping[str, Any]:
+        return self.frame.row(row, named=True)
+
+
+class RecordRows(Rows):
+    """Records from JSON or from Python, each with its own keys."""
+
+    def __init__(self, records: Sequence[Mapping[str, Any]], lines: Callable[[], Sequence[int]]) -> None:
+        self.records, self.lines = records, lines
+        self.names = sorted(name for name in set[str]().union(*records) if isinstance(name, str))
+        self._mixed: set[str] = set()
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def column(self, name: str) -> pl.Series:
+        values = [record.get(name) for record in self.records]
+        try:
+            if set(map(type, values)) <= {str, type(None)}:
+                return pl.Series(values, dtype=pl.String)
+        except (UnicodeEncodeError, TypeError):
+            pass
+        self._mixed.add(name)
+        return _text_column(values)
+
+    def nested(self, name: str) -> list[int]:
+        records = self.records if name in self._mixed else ()
+        return [row for row, record in enumerate(records) if isinstance(record.get(name), list | dict)]
+
+    def verbatim(self, name: str) -> pl.Series:
+        values = (record.get(name) for record in self.records)
+        return pl.DataFrame({"json": list(map(_as_json, values))}, schema={"json": pl.String}).to_struct()
+
+    def record(self, row: int) -> Mapping[str, Any]:
+        return self.records[row]
+
+
+def _as_json(value: object) -> str:
+    import msgspec
+
+    try:
+        return msgspec.json.encode(value, enc_hook=str).decode()
+    except UnicodeEncodeError:
+        return json.dumps(value, default=str)
+
+
+def _text_column(values: Iterable[object]) -> pl.Series:
+    return pl.Series(list(map(as_text, values)), dtype=pl.String)
+
+
+def as_text(value: object) -> str | None:
+    """A cell as its user sees it: 7.0 is `7`. What is missing, a list or an object gives None."""
+    if isinstance(value, str):
+        return value if value.isascii() else mend(value)
+    if isinstance(value, float):
+        return None if math.isnan(value) else str(int(value) if value.is_integer() else value)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if value is None or isinstance(value, list | dict) or type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    return str(value)
+
+
+def text_of(column: pl.Series) -> pl.Series:
+    """A column of any flat type as text."""
+    if column.dtype == pl.String:
+        return column
+    if column.dtype.is_integer() or column.dtype in (pl.Categorical, pl.Enum, pl.Null):
+        return column.cast(pl.String)
+    return _text_column(column.to_list())
