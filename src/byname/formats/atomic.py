@@ -28,7 +28,7 @@ def writing(target: Source) -> Iterator[None]:
 
 
 @contextmanager
-def atomic_path(target: Source) -> Iterator[Path]:
+def replacing(target: Source) -> Iterator[Path]:
     """A path to write to, which replaces `target` if the block succeeds and is removed if it does not."""
     with writing(target):
         if Path(target).is_dir():
@@ -54,9 +54,9 @@ def atomic_path(target: Source) -> Iterator[Path]:
 
 
 @contextmanager
-def atomic_file(target: Source) -> Iterator[IO[bytes]]:
+def replacing_file(target: Source) -> Iterator[IO[bytes]]:
     """A binary file that replaces `target` if the block succeeds."""
-    with atomic_path(target) as draft, draft.open("wb") as file:
+    with replacing(target) as draft, draft.open("wb") as file:
         yield file
 
 

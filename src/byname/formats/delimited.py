@@ -3,11 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-
-import polars as pl
 
 from byname.errors import BynameError
 from byname.formats.headers import (
@@ -19,7 +17,7 @@ from byname.formats.headers import (
     likely_header,
     under_header,
 )
-from byname.formats.rows import FrameRows, Refuse, Rows, Wanted
+from byname.formats.rows import Refuse, Rows, Wanted
 from byname.formats.sources import MAX_LINE_CHARACTERS, Block, Source, count_lines, name_of, undecoded
 
 SEPARATORS = ",\t;|"

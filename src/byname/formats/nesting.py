@@ -31,11 +31,13 @@ class Flattener:
             values = [{**record, **_at_paths(record, self._paths)} for record in values]
         rows = RecordRows(values, lines)
         main = self._wanted.main
-        if main not in self._wanted.chosen:
+        if not self._wanted.needs_main:
+            rows = self._unwrapped(rows)
+        elif main not in self._wanted.chosen:
             self._explain_nesting(rows)
         elif not self._wanted.find(main, rows.names) or any(map(_HOLDS_POSTS.search, rows.names)):
             rows = self._inner_rows(rows)
-        self._main_seen = self._main_seen or bool(self._wanted.find(main, rows.names))
+        self._main_seen = self._main_seen or bool(self._wanted.fields_in(rows.names))
         if len(rows) and not self._main_seen:
             raise BynameError(self._wanted.missing(rows.names), self._source, rows.lines()[0])
         return rows
@@ -53,6 +55,14 @@ class Flattener:
             else:
                 self._refuse(line, f"expected an object or a string, not {type(value).__name__}", value)
         return records, lambda: kept
+
+    def _unwrapped(self, rows: RecordRows) -> RecordRows:
+        """A table saved as one object, such as `{"products": [...]}`, is the list inside it."""
+        if len(rows) == 1 and not self._main_seen and not self._wanted.fields_in(rows.names):
+            lists = [value for value in rows.records[0].values() if isinstance(value, list)]
+            if len(lists) == 1:
+                return RecordRows(*self._as_records(lists[0], [rows.lines()[0]] * len(lists[0])))
+        return rows
 
     def _explain_nesting(self, rows: RecordRows) -> None:
         main = self._wanted.main

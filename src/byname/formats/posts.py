@@ -4,11 +4,9 @@ The canonical frame has `id` and `text` (String, never null); where the source h
 `board`, `author` (String) and `time` (Datetime, UTC); and then any kept columns.
 """
 
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
@@ -21,10 +19,10 @@ from byname.formats.dates import DateOrder, Dates, parse_year
 from byname.formats.nesting import Flattener
 from byname.formats.readers import BATCH_ROWS, read_rows
 from byname.formats.rejects import Rejects, collect_rejects
-from byname.formats.rows import FrameRows, Rows, Wanted, as_text, find, listed, plain, text_of
+from byname.formats.rows import FrameRows, Rows, Wanted, find, from_pandas, listed, plain, text_of
 from byname.formats.sources import BLOCK_BYTES, Source, expand, name_of
 
-__all__ = ["Reading", "canonical", "distinct", "parse_year", "read_files", "read_posts", "read_records"]
+__all__ = ["Reading", "canonical", "distinct", "parse_year", "read_files", "read_records"]
 
 # Each field's usual names, best first. Case, spaces and punctuation do not matter.
 _USUAL = {
@@ -72,17 +70,6 @@ class Reading:
 DEFAULTS = Reading()
 
 
-def read_posts(source: Any, reading: Reading = DEFAULTS) -> Iterator[pl.DataFrame]:
-    """Batches of posts from a path, a list of `Path`s, a data frame, or an iterable of texts or dicts."""
-    if isinstance(source, str | PathLike):
-        return read_files([source], reading)
-    if isinstance(source, list | tuple) and source and all(isinstance(item, PathLike) for item in source):
-        return read_files(source, reading)
-    if is_frame(source):
-        return canonical(source, reading).iter_slices(BATCH_ROWS)
-    return read_records(source, reading)
-
-
 def read_files(paths: Iterable[Source], reading: Reading = DEFAULTS) -> Iterator[pl.DataFrame]:
     """Batches of posts from files and folders, in order. The path `-` is standard input."""
     files = expand(paths)
@@ -124,18 +111,10 @@ def canonical(frame: Any, reading: Reading = DEFAULTS) -> pl.DataFrame:
             raise BynameError(shaper.wanted.missing(names))
         if not isinstance(frame, pl.DataFrame):
             used = shaper.used(names)
-            frame = pl.DataFrame({name: _from_pandas(frame.iloc[:, names.index(name)]) for name in used})
+            frame = pl.DataFrame({name: from_pandas(frame.iloc[:, names.index(name)]) for name in used})
         posts = shaper.frame(FrameRows(frame, partial(range, 1, frame.height + 1)))
         shaper.check_names()
         return posts
-
-
-def is_frame(value: object) -> bool:
-    """Whether `value` is a Polars or pandas frame. This does not import pandas."""
-    pandas = sys.modules.get("pandas")
-    return isinstance(value, pl.DataFrame | pl.LazyFrame) or bool(
-        pandas and isinstance(value, pandas.DataFrame)
-    )
 
 
 def distinct(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
@@ -170,24 +149,6 @@ def _record_rows(records: Iterable[Any], flattener: Flattener, wanted: Wanted) -
             batch, done, size = [], done + len(batch), 0
     if batch:
         yield rows()
-
-
-def _from_pandas(column: Any) -> pl.Series:
-    """A pandas column by way of Arrow if it is stored so, and otherwise without needing pyarrow."""
-    if getattr(column.dtype, "storage", None) == "pyarrow":
-        return pl.from_pandas(column)
-    if getattr(column.dtype, "tz", None):
-        column = column.dt.tz_convert(None)
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufbM":
-        values = column.to_numpy("datetime64[us]" if column.dtype.kind == "M" else None)
-        return pl.Series(values, nan_to_null=True)
-    values = column.to_numpy(object, na_value=None).tolist()
-    if set(map(type, values)) <= {str, type(None)}:
-        try:
-            return pl.Series(values, dtype=pl.String)
-        except (UnicodeEncodeError, TypeError):
-            pass
-    return pl.Series([as_text(value) for value in values], dtype=pl.String)
 
 
 class _Shaper:

@@ -99,6 +99,8 @@ def _format_shown(head: str, named: str | None, wanted: Wanted) -> str:
         return named
     # Excel saves tab-separated tables as .txt. A line of prose can hold one usual name, but hardly two.
     dialect, header = find_layout(head[:10_000], wanted)
+    if header and header.cells and not wanted.needs_main and header.skip == 1:
+        return "csv"
     if header and header.cells and len(header.names) > 1:
         tidy = header.skip == 1 and (dialect.separator == "\t" or " " not in "".join(header.cells))
         if tidy or wanted.chosen or wanted.fields_in(header.names) > 1:
@@ -139,7 +141,7 @@ def _read_parquet(path: Path, wanted: Wanted) -> Iterator[Rows]:
     try:
         table = pl.scan_parquet(_seekable(path), glob=False, hive_partitioning=False)
         names = table.collect_schema().names()
-        if not wanted.find(wanted.main, names):
+        if not wanted.fields_in(names):
             raise BynameError(wanted.missing(names), name_of(path))
         done = 0
         for frame in table.collect_batches(chunk_size=BATCH_ROWS):

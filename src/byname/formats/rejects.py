@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from byname.errors import BynameError
-from byname.formats.atomic import atomic_file, writing
+from byname.formats.atomic import replacing_file, writing
 
 
 class Rejects:
@@ -24,7 +24,7 @@ class Rejects:
         self.count += 1
         self.first = self.first or f"{source}:{line}: {problem}"
         if self._path is not None:
-            self._file = self._file or self._stack.enter_context(atomic_file(self._path))
+            self._file = self._file or self._stack.enter_context(replacing_file(self._path))
             entry = {"file": source, "line": line, "problem": problem, "record": record}
             with writing(self._path):
                 self._file.write(json.dumps(entry, default=str).encode() + b"\n")

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from byname.formats.sources import mend
 
 # A value from JSON that is carried to the output keeps its spelling, whatever its type in other records.
 RAW_JSON = pl.Struct({"json": pl.String})
+_LONGEST_NAME = 100
 
 Refuse = Callable[[int, str, object], None]
 """Called with a bad record's line, problem and content. It raises, or returns to have the record skipped."""
@@ -39,9 +41,11 @@ class Wanted:
     usual: Mapping[str, Sequence[str]]
     """Each field's usual names, best first."""
     main: str
-    """The field that no file can do without."""
+    """The field that a bare line or string fills."""
     chosen: Mapping[str, str]
     """Names given by the user, which replace the usual ones. An empty name turns the field off."""
+    needs_main: bool = True
+    """If not, any one field will do."""
 
     def find(self, field: str, names: Sequence[str]) -> list[str]:
         """Those of `names` that may hold `field`, best first."""
@@ -53,14 +57,16 @@ class Wanted:
         return sorted(found, key=lambda name: ranks[plain(name)])
 
     def fields_in(self, names: Sequence[str]) -> int:
-        """How many fields a row would supply as the header; none without the main one."""
-        names = [name for name in names if len(name) < 100]
-        return (
-            sum(bool(self.find(field, names)) for field in self.usual) if self.find(self.main, names) else 0
-        )
+        """How many fields a row would supply as the header; none if it would not do."""
+        names = [name for name in names if len(name) < _LONGEST_NAME]
+        if self.needs_main and not self.find(self.main, names):
+            return 0
+        return sum(bool(self.find(field, names)) for field in self.usual)
 
     def missing(self, names: Sequence[str]) -> str:
-        """What to say when the main field is not among `names`."""
+        """What to say when `names` will not do."""
+        if not self.needs_main:
+            return f"no column is recognised; found {listed(names)}. Start with a header of: {listed(self.usual)}"
         sought = f"named {self.chosen[self.main]!r}" if self.main in self.chosen else f"holds the {self.main}"
         return f"no column {sought}; found {listed(names)}. Choose one with --column {self.main}=NAME"
 
@@ -199,3 +205,21 @@ def text_of(column: pl.Series) -> pl.Series:
     if column.dtype.is_integer() or column.dtype in (pl.Categorical, pl.Enum, pl.Null):
         return column.cast(pl.String)
     return _text_column(column.to_list())
+
+
+def from_pandas(column: Any) -> pl.Series:
+    """A pandas column by way of Arrow if it is stored so, and otherwise without needing pyarrow."""
+    if getattr(column.dtype, "storage", None) == "pyarrow":
+        return pl.Series(pl.from_pandas(column))
+    if getattr(column.dtype, "tz", None):
+        column = column.dt.tz_convert(None)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufbM":
+        values = column.to_numpy("datetime64[us]" if column.dtype.kind == "M" else None)
+        return pl.Series(values, nan_to_null=True)
+    values = column.to_numpy(object, na_value=None).tolist()
+    if set(map(type, values)) <= {str, type(None)}:
+        try:
+            return pl.Series(values, dtype=pl.String)
+        except (UnicodeEncodeError, TypeError):
+            pass
+    return pl.Series([as_text(value) for value in values], dtype=pl.String)

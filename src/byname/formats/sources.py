@@ -44,8 +44,8 @@ FORMAT_OF_SUFFIX = {
 _GZIP_MAGIC = b"\x1f\x8b"
 _ZSTD_MAGIC = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # A frame, or the index that pzstd writes first.
 _ZSTD_WINDOW_LOG = 31  # Reddit's dumps are written with --long=31.
-# Ordinary ASCII can pass for any of these, and UTF-8 reads it as it stands.
-_SEVEN_BIT = ("ascii", "hz", "utf-7", "iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr")
+# Ordinary ASCII can pass for any of these.
+_SEVEN_BIT = ("hz", "utf-7", "iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
 
@@ -171,7 +171,8 @@ def read_text(path: Source, encoding: str | None = None) -> Iterator[str]:
 def _detect(head: bytes) -> str:
     import chardet
 
-    return chardet.detect(head, max_bytes=len(head), exclude_encodings=_SEVEN_BIT)["encoding"] or "utf-8"
+    found = chardet.detect(head, max_bytes=len(head), exclude_encodings=_SEVEN_BIT)["encoding"]
+    return "utf-8" if found in (None, "ascii") else str(found)
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:

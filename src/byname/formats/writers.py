@@ -11,7 +11,7 @@ from typing import IO, Any
 import polars as pl
 
 from byname.errors import BynameError
-from byname.formats.atomic import atomic_file, atomic_path, writing
+from byname.formats.atomic import replacing, replacing_file, writing
 from byname.formats.rows import RAW_JSON
 from byname.formats.sources import COMPRESSED_SUFFIXES, Source, format_of, zstd
 
@@ -62,7 +62,7 @@ def open_bytes(path: Source | None) -> Iterator[Callable[[bytes], object]]:
     if path is None or str(path) == "-":
         yield _print
         return
-    with atomic_file(path) as file, _compressed(file, Path(path).suffix.lower()) as stream:
+    with replacing_file(path) as file, _compressed(file, Path(path).suffix.lower()) as stream:
         yield stream.write
 
 
@@ -172,7 +172,7 @@ def _parquet(path: Source) -> Iterator[Write]:
         parts.append(pl.scan_ipc(part, glob=False))
 
     with (
-        atomic_path(path) as draft,
+        replacing(path) as draft,
         tempfile.TemporaryDirectory(prefix=draft.name, dir=draft.parent) as folder,
     ):
         yield write
@@ -200,7 +200,7 @@ def _workbook(path: Source) -> Iterator[Write]:
             row += 1
 
     with (
-        atomic_path(path) as draft,
+        replacing(path) as draft,
         tempfile.TemporaryDirectory(prefix=draft.name, dir=draft.parent) as folder,
     ):
         options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True, "nan_inf_to_errors": True}
