@@ -66,7 +66,8 @@ def brand_variations(brands: Iterable[str], cluster_of: Mapping[str, Hashable]) 
         each = [variations(part, brand) for part in words]
         # Only the first two words vary together, so that a long name cannot multiply out.
         joined = map(" ".join, product(*each[:2], *([part.casefold()] for part in words[2:])))
-        found[brand] = (set(joined).union(*each) - taken) | {names[brand]}
+        alone = {word for alike in each for word in alike if len(word) > 1}
+        found[brand] = ((set(joined) | alone) - taken) | {names[brand]}
     return found
 
 

@@ -1,0 +1,55 @@
+"""Matchable candidate names: those that may stand for a given product (section 4.2)."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from rapidfuzz.distance import LCSseq
+from rapidfuzz.process import cdist
+
+from byname.products.catalog import Product
+from byname.products.gren.positives import in_digits
+from byname.text.folding import fold
+
+_WORD = re.compile(r"[^\W_]+\+?")
+
+
+class Matcher:
+    """Steps 1 and 2 of the normaliser, over a fixed list of folded candidate names."""
+
+    def __init__(self, names: Sequence[str], brand_variations: Iterable[str]) -> None:
+        self._letters = [[letters(name) for name in names], [letters(in_digits(name)) for name in names]]
+        self._sizes = [np.array([len(name) for name in form]) for form in self._letters]
+        ignored = {word for variation in brand_variations for word in variation.split()}
+        self._words = [{word for word in _WORD.findall(name) if len(word) > 1} - ignored for name in names]
+        self._with_word: dict[str, list[int]] = defaultdict(list)
+        self._with_span: dict[str, list[int]] = defaultdict(list)
+        for number, name in enumerate(names):
+            for word in self._words[number]:
+                self._with_word[word].append(number)
+            words = _WORD.findall(name)
+            for last in range(1, len(words) + 1):
+                for first in range(last):
+                    self._with_span[letters("".join(words[first:last]))].append(number)
+
+    def contained_in(self, product: Product) -> set[int]:
+        """Step 1: the names whose characters all occur, in order, in the product's brand and model name."""
+        formal = [letters(fold(product.name)), letters(in_digits(fold(product.name)))]
+        shared = (cdist(formal, form, scorer=LCSseq.similarity).max(axis=0) for form in self._letters)
+        whole = [common == sizes for common, sizes in zip(shared, self._sizes, strict=True)]
+        return set(np.flatnonzero(whole[0] | whole[1]).tolist())
+
+    def numbered_as(self, product: Product) -> set[int]:
+        """Step 1: the names that contain one of the product's model numbers."""
+        return {name for number in product.numbers for name in self._with_span.get(letters(fold(number)), ())}
+
+    def sharing_a_word(self, names: Iterable[int]) -> set[int]:
+        """Step 2: the names with a word of these, other than a brand variation or a single character."""
+        words = {word for name in names for word in self._words[name]}
+        return {name for word in words for name in self._with_word[word]}
+
+
+def letters(name: str) -> str:
+    """A folded name's letters and digits."""
+    return "".join(filter(str.isalnum, name.replace("+", "plus")))
