@@ -6,6 +6,7 @@ import sys
 import typer
 
 from byname import progress
+from byname.cli.cluster import cluster
 from byname.cli.evaluate import evaluate
 from byname.cli.learn import learn
 from byname.cli.tag import tag
@@ -21,6 +22,7 @@ app = typer.Typer(
 app.command()(learn)
 app.command()(tag)
 app.command()(evaluate)
+app.command()(cluster)
 
 
 def main() -> None:
