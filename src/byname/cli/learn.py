@@ -36,6 +36,8 @@ def learn(
     column: options.Columns = None,
     encoding: options.Encoding = None,
     on_error: options.Errors = options.OnError.stop,
+    format: options.Format = None,
+    date_order: options.DateOrder = None,
 ) -> None:
     """Learn what a forum calls the products of a catalog."""
     from byname import api
@@ -53,7 +55,7 @@ def learn(
         method=method.value,
         negatives=unwanted,
         features=None if features is None else features.split(","),
-        reading=options.reading(column, encoding, on_error),
+        reading=options.reading(column, encoding, on_error, format=format, date_order=date_order),
     )
     model.save(output)
     typer.echo(f"Saved {output}", err=True)

@@ -17,6 +17,14 @@ class OnError(StrEnum):
     skip = "skip"
 
 
+class DayAndMonth(StrEnum):
+    dmy = "dmy"
+    mdy = "mdy"
+
+
+REJECTS = Path("byname-skipped.jsonl")
+
+
 Posts = Annotated[list[Path], typer.Argument(metavar="POSTS...", help="Files or folders of posts.")]
 OptionalPosts = Annotated[
     list[Path] | None, typer.Argument(metavar="[POSTS...]", help="Files or folders of posts.")
@@ -34,11 +42,24 @@ Columns = Annotated[
     list[str] | None, typer.Option("--column", metavar="FIELD=NAME", help="Which column holds a field.")
 ]
 Encoding = Annotated[str | None, typer.Option(help="The files' text encoding.")]
-Errors = Annotated[OnError, typer.Option("--on-error", help="What to do with a bad record.")]
+Errors = Annotated[
+    OnError, typer.Option("--on-error", help=f"Stop at a bad record, or skip it and save it in {REJECTS}.")
+]
+Format = Annotated[
+    str | None,
+    typer.Option("--format", help="jsonl, json, csv, tsv, parquet, xlsx or text.  [default: detected]"),
+]
+DateOrder = Annotated[DayAndMonth | None, typer.Option(help="How to read a date such as 01/02/2024.")]
 
 
 def reading(
-    columns: list[str] | None, encoding: str | None, on_error: OnError, keep: list[str] | None = None
+    columns: list[str] | None,
+    encoding: str | None,
+    on_error: OnError,
+    keep: list[str] | None = None,
+    *,
+    format: str | None = None,
+    date_order: DayAndMonth | None = None,
 ) -> "Reading":
     from byname.formats.posts import Reading
 
@@ -49,4 +70,7 @@ def reading(
         keep=tuple(keep or ()),
         encoding=encoding,
         on_error=on_error.value,
+        rejects=REJECTS,
+        format=format,
+        date_order=date_order.value if date_order else None,
     )

@@ -30,13 +30,18 @@ def tag(
     column: options.Columns = None,
     encoding: options.Encoding = None,
     on_error: options.Errors = options.OnError.stop,
+    format: options.Format = None,
+    date_order: options.DateOrder = None,
 ) -> None:
     """Find the mentions in posts. With no POSTS, read standard input."""
     from byname.cli.highlight import print_highlighted
-    from byname.formats.output import open_output
+    from byname.formats.atomic import refuse_overwrite
+    from byname.formats.output import check_output, open_output
     from byname.formats.posts import read_files
 
-    reading = options.reading(column, encoding, on_error, keep)
+    reading = options.reading(column, encoding, on_error, keep, format=format, date_order=date_order)
+    check_output(output)
+    refuse_overwrite(output, [*(posts or ["-"]), catalog, model])
     tagger = given_or_learned(model, catalog, posts, reading)
     frames = read_files(posts or [Path("-")], reading)
     tagged = tagger.tag_batches(
