@@ -90,7 +90,7 @@ def under_header(
     width = len(header.names)
     lines, table = [], []
     for line, cells in records:
-        if is_blank(cells) or cells == header.cells:
+        if is_blank(cells) or [cells[0].lstrip("\ufeff"), *cells[1:]] == header.cells:
             continue
         if (len(cells) < width and not ragged) or not is_blank(cells[width:]):
             advice = "a cell that holds the separator or a line break needs double quotes around it"

@@ -13,7 +13,7 @@ import msgspec
 from byname.errors import BynameError
 from byname.formats.rows import Refuse
 from byname.formats.sources import (
-    MAX_LINE_CHARACTERS,
+    MAX_LINE_BYTES,
     Block,
     Source,
     count_lines,
@@ -30,6 +30,8 @@ _FAST = msgspec.json.Decoder()
 _LENIENT = json.JSONDecoder(strict=False)
 _NOT_JSON = (msgspec.DecodeError, ValueError, RecursionError)
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
+_OPENS_ARRAY = re.compile(rb"\s*\[")
+_SMALL = 1 << 18
 _TOO_DEEP = "this record is nested too deeply"
 
 
@@ -37,11 +39,11 @@ def read_json_lines(blocks: Iterable[Block], refuse: Refuse) -> Iterator[Values]
     """One value a line."""
     for block in blocks:
         try:
-            values = _FAST.decode_lines(block.text)
+            values = _FAST.decode_lines(block.data)
         except _NOT_JSON:
             yield _line_by_line(block, refuse)
         else:
-            yield values, partial(_lines_of_values, block.line, block.text)
+            yield values, partial(_lines_of_values, block)
 
 
 def _line_by_line(block: Block, refuse: Refuse) -> Values:
@@ -73,8 +75,8 @@ def _problem(error: Exception) -> str:
     return _TOO_DEEP if isinstance(error, RecursionError) else str(error)
 
 
-def _lines_of_values(line: int, text: str) -> list[int]:
-    return _scan(line, text)[1]
+def _lines_of_values(block: Block) -> list[int]:
+    return _scan(block.line, block.text)[1]
 
 
 def _scan(line: int, text: str) -> tuple[list[Any], list[int], int, Exception | None]:
@@ -96,58 +98,62 @@ def _scan(line: int, text: str) -> tuple[list[Any], list[int], int, Exception | 
     return values, lines, position, None
 
 
-def read_json_document(pieces: Iterable[str], path: Source) -> Iterator[Values]:
+def read_json_document(pieces: Iterable[bytes], path: Source) -> Iterator[Values]:
     """The items of an array, or objects that follow each other. Only one piece is in memory at a time."""
-    line, text, in_array, patience = 1, "", False, 0
+    held, in_array, patience = Block(1, b""), False, 0
     for piece in chain(pieces, [None]):
-        text += piece or ""
+        held = Block(held.line, held.data + (piece or b""))
         # A record longer than a piece is tried again only once the text has doubled, which keeps time linear.
-        if piece is not None and len(text) < patience:
+        if piece is not None and len(held.data) < patience:
             continue
-        while text:
-            if not in_array and text.lstrip().startswith("["):
-                text, in_array = text.replace("[", " ", 1), True
-            values, lines, stop, error = _whole_items(line, text) or _scanned_items(line, text)
-            if values:
-                yield values, lines
-            line, text = line + count_lines(text[:stop]), text[stop:]
-            if in_array and text.startswith("]"):
-                text, in_array = text[1:], False
+        while held.data:
+            if not in_array and _OPENS_ARRAY.match(held.data):
+                held, in_array = Block(held.line, held.data.replace(b"[", b" ", 1)), True
+            batch, held, error = _whole_items(held) or _scanned_items(held)
+            if batch[0]:
+                yield batch
+            if in_array and held.data.startswith(b"]"):
+                held, in_array = Block(held.line, held.data[1:]), False
             elif error and (piece is None or not _cut_short(error)):
-                inside = (
-                    count_lines(error.doc[stop : error.pos]) if isinstance(error, json.JSONDecodeError) else 0
+                past = (
+                    count_lines(error.doc[error.pos :]) if isinstance(error, json.JSONDecodeError) else None
                 )
-                raise BynameError(_problem(error), name_of(path), line + inside)
-            elif piece is not None:
+                line = held.line if past is None else held.line + count_lines(held.data) - past
+                raise BynameError(_problem(error), name_of(path), line)
+            elif error:
                 break
-        if len(text) > MAX_LINE_CHARACTERS:
-            problem = f"this record is longer than the limit of {MAX_LINE_CHARACTERS:,} characters"
-            raise BynameError(problem, name_of(path), line)
-        patience = min(2 * len(text), MAX_LINE_CHARACTERS) if len(text) > 1 << 20 else 0
+        if len(held.data) > MAX_LINE_BYTES:
+            problem = f"this record is longer than the limit of {MAX_LINE_BYTES:,} bytes"
+            raise BynameError(problem, name_of(path), held.line)
+        patience = min(2 * len(held.data), MAX_LINE_BYTES) if len(held.data) > _SMALL else 0
     if in_array:
-        raise BynameError("the file is cut short: its JSON array is never closed", name_of(path), line)
+        raise BynameError("the file is cut short: its JSON array is never closed", name_of(path), held.line)
 
 
-_Items = tuple[list[Any], Callable[[], Sequence[int]], int, Exception | None]
+_Items = tuple[Values, Block, Exception | None]
+"""The values at a block's start, the rest of it, and why that could not be decoded."""
 
 
-def _whole_items(line: int, text: str) -> _Items | None:
+def _whole_items(block: Block) -> _Items | None:
     """Decode up to the last `},` at once. That succeeds only if it ends an item, as it nearly always does."""
-    if stop := text.rfind("},") + 1:
+    if stop := block.data.rfind(b"},") + 1:
+        items = Block(block.line, block.data[:stop])
         with suppress(*_NOT_JSON):
-            values = _FAST.decode(f"[{text[:stop].lstrip().removeprefix(',')}]")
-            if not text[stop:].rstrip().endswith("]"):
-                return values, partial(_lines_of_values, line, text[:stop]), stop, None
+            values = _FAST.decode(b"".join([b"[", items.data, b"]"]))
+            rest = Block(block.line + count_lines(items.data), block.data[stop + 1 :])
+            return (values, partial(_lines_of_values, items)), rest, None
     return None
 
 
-def _scanned_items(line: int, text: str) -> _Items:
-    values, lines, stop, error = _scan(line, text)
-    return values, lambda: lines, stop, error
+def _scanned_items(block: Block) -> _Items:
+    text = block.text
+    values, lines, stop, error = _scan(block.line, text)
+    rest = Block(block.line + count_lines(text[:stop]), text[stop:].encode(errors="surrogateescape"))
+    return (values, lambda: lines), rest, error
 
 
 def _cut_short(error: Exception) -> bool:
-    """Whether more text could mend the error. A cut in `-Infinity` or an escape shows a little before the end."""
+    """Whether more text could mend the error. A cut in a word such as `false` shows a little early."""
     if not isinstance(error, json.JSONDecodeError):
         return False
     return error.msg.startswith("Unterminated string") or error.pos >= len(error.doc) - 12

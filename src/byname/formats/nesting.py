@@ -1,14 +1,14 @@
 """JSON values as flat records: posts that lie inside other objects are found on request, never dropped."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from byname.errors import BynameError
 from byname.formats.json_records import Values
 from byname.formats.rows import RecordRows, Refuse, Wanted, find, listed
 
-Record = Mapping[str, Any]
+Record = dict[str, Any]
 
 # Lists of hashtags or of labelled mentions have a `text` too, but are not posts.
 _HOLDS_POSTS = re.compile("comment|repl|posts|messages|answers|children|thread", re.IGNORECASE)
@@ -35,7 +35,7 @@ class Flattener:
             rows = self._unwrapped(rows)
         elif main not in self._wanted.chosen:
             self._explain_nesting(rows)
-        elif not self._wanted.find(main, rows.names) or any(map(_HOLDS_POSTS.search, rows.names)):
+        elif not self._wanted.find(main, rows.names) or any(map(rows.nested, _post_lists(rows.names))):
             rows = self._inner_rows(rows)
         self._main_seen = self._main_seen or bool(self._wanted.fields_in(rows.names))
         if len(rows) and not self._main_seen:
@@ -50,7 +50,7 @@ class Flattener:
             if value is None or isinstance(value, str) or value != value:
                 value = {main: value}
             if isinstance(value, Mapping):
-                records.append(value)
+                records.append(dict(value))
                 kept.append(line)
             else:
                 self._refuse(line, f"expected an object or a string, not {type(value).__name__}", value)
@@ -67,10 +67,9 @@ class Flattener:
     def _explain_nesting(self, rows: RecordRows) -> None:
         main = self._wanted.main
         outer = self._wanted.find(main, rows.names)
-        keys = [key for key in rows.names if _HOLDS_POSTS.search(key) or not (outer or self._main_seen)]
-        for row, record in enumerate(rows.records if keys else ()):
-            for key in keys:
-                for inner, _ in _objects(record.get(key), {}):
+        for key in _post_lists(rows.names) if outer or self._main_seen else rows.names:
+            for row in rows.nested(key):
+                for inner, _ in _objects(rows.records[row][key], {}):
                     if found := self._wanted.find(main, [name for name in inner if isinstance(name, str)]):
                         problem = (
                             f"the JSON is nested: records with {listed(inner)} lie inside {key!r}. "
@@ -86,7 +85,7 @@ class Flattener:
         records, owners = [], []
         for row, record in enumerate(rows.records):
             if find(name, list(record)):
-                within = [value for key, value in record.items() if _HOLDS_POSTS.search(key)]
+                within = [record[key] for key in _post_lists(record)]
                 found = [record, *_holders(name, within, record)]
             else:
                 found = list(_holders(name, record, {}))
@@ -114,6 +113,10 @@ class Flattener:
             return posts
         self._containers += 1
         return [{"thread": f"{self._source}#{self._containers}", **post} for post in posts]
+
+
+def _post_lists(keys: Iterable[str]) -> list[str]:
+    return list(filter(_HOLDS_POSTS.search, keys))
 
 
 def _holders(name: str, value: object, around: Record) -> Iterator[Record]:

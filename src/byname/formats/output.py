@@ -9,9 +9,9 @@ import polars as pl
 
 from byname.formats.posts import FIELDS, KEPT
 from byname.formats.sources import Source
-from byname.formats.writers import as_json, open_json, open_table, output_format, write_table
+from byname.formats.writers import as_json, open_bytes, open_json, open_table, output_format, write_table
 
-__all__ = ["Output", "open_output", "write_table"]
+__all__ = ["Output", "check_output", "open_output", "write_table"]
 
 _NO_ROWS = {"id": pl.String, "start": pl.Int64, "end": pl.Int64, "text": pl.String}
 
@@ -22,11 +22,21 @@ class Output:
     """Takes a canonical frame of posts, and their mentions sorted by `post`, a row number in that frame."""
 
 
+def check_output(path: Source | None) -> str:
+    """The format that `path` asks for. Call this before long work, so that a mistyped name fails at once."""
+    return output_format(path, "conll")
+
+
 @contextmanager
 def open_output(path: Source | None) -> Iterator[Output]:
     """Where results go. A file appears only if the block succeeds; None is JSON Lines on standard output."""
-    kind = output_format(path)
-    if kind in ("jsonl", "json"):
+    kind = check_output(path)
+    if kind == "conll":
+        from byname.formats.tagged_tokens import tagged_tokens
+
+        with open_bytes(path) as put:
+            yield Output(lambda posts, mentions: put(tagged_tokens(posts["text"], mentions)))
+    elif kind in ("jsonl", "json"):
         with open_json(path) as write_objects:
             yield Output(lambda posts, mentions: write_objects(post_objects(posts, mentions)))
     else:

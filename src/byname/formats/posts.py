@@ -5,6 +5,7 @@ The canonical frame has `id` and `text` (String, never null); where the source h
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -27,12 +28,14 @@ __all__ = ["Reading", "canonical", "distinct", "parse_year", "read_files", "read
 # Each field's usual names, best first. Case, spaces and punctuation do not matter.
 _USUAL = {
     "id": "id_str id comment_id reply_id tweet_id status_id message_id review_id post_id",
-    "text": "full_text text body selftext content message comment post tweet review raw_content post_text "
-    "post_body post_content comment_text comment_body tweet_text message_text review_text review_body",
+    "text": "full_text text body selftext content message comment post tweet review raw_content "
+    "post_text post_body post_content comment_text comment_body "
+    "tweet_text message_text review_text review_body",
     "thread": "thread thread_id link_id conversation_id topic_id discussion_id submission_id post_id",
     "title": "title thread_title link_title topic_title submission_title post_title subject",
     "board": "board subreddit subforum forum board_name forum_name subreddit_name channel",
-    "author": "author comment_author post_author username user screen_name author_name author_id user_id poster",
+    "author": "author comment_author post_author username user screen_name "
+    "author_name author_id user_id poster",
     "time": "time created_utc created_at timestamp datetime comment_datetime comment_date post_datetime "
     "post_date posted_at date_posted published_at date created posted post_time",
 }
@@ -87,7 +90,8 @@ def read_files(paths: Iterable[Source], reading: Reading = DEFAULTS) -> Iterator
                 encoding=reading.encoding,
                 keep=reading.keep,
             )
-            yield from shaper.frames(batches, last=file is files[-1])
+            frames = shaper.frames(batches, last=file is files[-1])
+            yield from _one_ahead(frames) if file.is_file() else frames
 
 
 def read_records(records: Iterable[Any], reading: Reading = DEFAULTS) -> Iterator[pl.DataFrame]:
@@ -132,6 +136,16 @@ def distinct(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
             run = np.concatenate([runs.pop(), run])
         runs.append(np.sort(run))
         yield frame if new.all() else frame.filter(new)
+
+
+def _one_ahead(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Read the next batch while the caller's kernels, which release the GIL, work on this one."""
+    with ThreadPoolExecutor(1) as pool:
+        frame = next(frames, None)
+        while frame is not None:
+            coming = pool.submit(next, frames, None)
+            yield frame
+            frame = coming.result()
 
 
 def _record_rows(records: Iterable[Any], flattener: Flattener, wanted: Wanted) -> Iterator[Rows]:
@@ -258,18 +272,20 @@ class _Shaper:
             # A Reddit submission opens the thread that bears its id.
             own = ids.zip_with(rows.column(opening[0]).is_not_null(), _nulls(rows))
             found["thread"] = own if found["thread"] is None else found["thread"].fill_null(own)
-        for name in self.wanted.find("time", rows.names):
-            times, unread = self._dates.read(rows.column(name))
-            if (earlier := found.get("time")) is None:
-                found["time"], failures = times, unread
-            else:
-                found["time"] = earlier.fill_null(times)
-            if not found["time"].has_nulls():
-                break
-        if (times := found.get("time")) is not None:
-            # A `time` column may hold only the hour, beside a `date` column that serves.
-            problems |= {row: problem for row, problem in failures.items() if times[row] is None}
+        found["time"] = self._times(rows, problems)
         return {name: column for name, column in found.items() if column is not None}
+
+    def _times(self, rows: Rows, problems: dict[int, str]) -> pl.Series | None:
+        result, unread = None, dict[int, str]()
+        for name in self.wanted.find("time", rows.names):
+            times, failures = self._dates.read(rows.column(name))
+            result, unread = times if result is None else result.fill_null(times), failures | unread
+            if not result.has_nulls():
+                break
+        if result is not None:
+            # A `time` column may hold only the hour, beside a `date` column that serves.
+            problems |= {row: problem for row, problem in unread.items() if result[row] is None}
+        return result
 
 
 def _nulls(rows: Rows) -> pl.Series:

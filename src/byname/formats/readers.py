@@ -22,7 +22,7 @@ from byname.formats.sources import (
     format_of,
     name_of,
     read_bytes,
-    read_text,
+    read_utf8,
     split_lines,
     undecoded,
     whole_lines,
@@ -59,12 +59,13 @@ def read_rows(
         yield from _read_workbook(path, wanted, refuse)
         return
 
-    pieces = read_text(path, encoding)
-    head = _first_lines(pieces)
+    pieces = read_utf8(path, encoding)
+    start = _first_lines(pieces)
+    head = start[: 1 << 18].decode(errors="replace")
     if _NOT_TEXT.match(head):
         problem = "is not text; give it its proper extension, such as .xlsx or .parquet, or unpack it"
         raise BynameError(problem, name_of(path))
-    pieces = chain([head], pieces)
+    pieces = chain([start], pieces)
     kind = format if format in ("text", "csv", "tsv") else _format_shown(head, named, wanted)
     if kind == "text":
         yield from _read_plain(whole_lines(pieces, path), wanted, refuse, live=not path.is_file())
@@ -78,12 +79,12 @@ def read_rows(
         yield from map(Flattener(name_of(path), wanted, keep, refuse).rows, batches)
 
 
-def _first_lines(pieces: Iterator[str]) -> str:
+def _first_lines(pieces: Iterator[bytes]) -> bytes:
     """Enough text to tell the format. A pipe may deliver less than a line at first."""
-    head = ""
+    head = b""
     for piece in pieces:
         head += piece
-        if "\n" in head.lstrip() or len(head) >= BLOCK_BYTES // 4:
+        if b"\n" in piece or len(head) >= BLOCK_BYTES // 8:
             break
     return head
 
@@ -113,13 +114,14 @@ def _read_plain(blocks: Iterable[Block], wanted: Wanted, refuse: Refuse, *, live
     name = wanted.chosen.get(wanted.main, wanted.main)
     blank: list[str] = []
     for block in blocks:
-        lines = blank + split_lines(block.text)
+        text = block.text
+        lines = blank + split_lines(text)
         numbers: Sequence[int] = range(block.line - len(blank), block.line - len(blank) + len(lines))
         filled = len(lines)
         while filled and not live and not lines[filled - 1].strip():
             filled -= 1
         lines, blank, numbers = lines[:filled], lines[filled:], numbers[:filled]
-        if undecoded(block.text):
+        if not _is_utf8(block.data):
             good = {}
             for number, line in zip(numbers, lines, strict=True):
                 if problem := undecoded(line):
@@ -128,6 +130,13 @@ def _read_plain(blocks: Iterable[Block], wanted: Wanted, refuse: Refuse, *, live
                     good[number] = line
             numbers, lines = list(good), list(good.values())
         yield FrameRows(pl.DataFrame({name: lines}, schema={name: pl.String}), partial(list, numbers))
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        return data.isascii() or bool(data.decode())
+    except UnicodeDecodeError:
+        return False
 
 
 def _seekable(path: Path) -> Path | io.BytesIO:

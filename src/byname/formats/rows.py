@@ -5,8 +5,10 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -66,7 +68,8 @@ class Wanted:
     def missing(self, names: Sequence[str]) -> str:
         """What to say when `names` will not do."""
         if not self.needs_main:
-            return f"no column is recognised; found {listed(names)}. Start with a header of: {listed(self.usual)}"
+            found = f"no column is recognised; found {listed(names)}"
+            return f"{found}. Start with a header that names any of {listed(self.usual)}"
         sought = f"named {self.chosen[self.main]!r}" if self.main in self.chosen else f"holds the {self.main}"
         return f"no column {sought}; found {listed(names)}. Choose one with --column {self.main}=NAME"
 
@@ -142,34 +145,35 @@ class FrameRows(Rows):
 class RecordRows(Rows):
     """Records from JSON or from Python, each with its own keys."""
 
-    def __init__(self, records: Sequence[Mapping[str, Any]], lines: Callable[[], Sequence[int]]) -> None:
+    def __init__(self, records: Sequence[dict[str, Any]], lines: Callable[[], Sequence[int]]) -> None:
         self.records, self.lines = records, lines
         self.names = sorted(name for name in set[str]().union(*records) if isinstance(name, str))
-        self._mixed: set[str] = set()
+        self._fetched: dict[str, tuple[list[Any], set[type]]] = {}
 
     def __len__(self) -> int:
         return len(self.records)
 
     def column(self, name: str) -> pl.Series:
-        values = [record.get(name) for record in self.records]
-        try:
-            if set(map(type, values)) <= {str, type(None)}:
-                return pl.Series(values, dtype=pl.String)
-        except (UnicodeEncodeError, TypeError):
-            pass
-        self._mixed.add(name)
-        return _text_column(values)
+        return _text_column(*self._fetch(name))
 
     def nested(self, name: str) -> list[int]:
-        records = self.records if name in self._mixed else ()
-        return [row for row, record in enumerate(records) if isinstance(record.get(name), list | dict)]
+        values, types = self._fetch(name)
+        if types.isdisjoint((list, dict)):
+            return []
+        return [row for row, value in enumerate(values) if isinstance(value, list | dict)]
 
     def verbatim(self, name: str) -> pl.Series:
-        values = (record.get(name) for record in self.records)
-        return pl.DataFrame({"json": list(map(_as_json, values))}, schema={"json": pl.String}).to_struct()
+        return pl.Series("json", list(map(_as_json, self._fetch(name)[0])), pl.String).to_frame().to_struct()
 
     def record(self, row: int) -> Mapping[str, Any]:
         return self.records[row]
+
+    def _fetch(self, name: str) -> tuple[list[Any], set[type]]:
+        """A key's values and their types, without a Python step for each record."""
+        if name not in self._fetched:
+            values = list(map(dict.get, self.records, repeat(name)))
+            self._fetched[name] = values, set(map(type, values))
+        return self._fetched[name]
 
 
 def _as_json(value: object) -> str:
@@ -181,7 +185,13 @@ def _as_json(value: object) -> str:
         return json.dumps(value, default=str)
 
 
-def _text_column(values: Iterable[object]) -> pl.Series:
+def _text_column(values: Sequence[object], types: set[type] | None = None) -> pl.Series:
+    types = (types or set(map(type, values))) - {type(None)}
+    with suppress(UnicodeEncodeError, TypeError, OverflowError):  # Half an emoji, or a huge number.
+        if types <= {str}:
+            return pl.Series(values, dtype=pl.String)
+        if types == {int}:
+            return pl.Series(values, dtype=pl.Int64).cast(pl.String)
     return pl.Series(list(map(as_text, values)), dtype=pl.String)
 
 
@@ -216,10 +226,4 @@ def from_pandas(column: Any) -> pl.Series:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufbM":
         values = column.to_numpy("datetime64[us]" if column.dtype.kind == "M" else None)
         return pl.Series(values, nan_to_null=True)
-    values = column.to_numpy(object, na_value=None).tolist()
-    if set(map(type, values)) <= {str, type(None)}:
-        try:
-            return pl.Series(values, dtype=pl.String)
-        except (UnicodeEncodeError, TypeError):
-            pass
-    return pl.Series([as_text(value) for value in values], dtype=pl.String)
+    return _text_column(column.to_numpy(object, na_value=None).tolist())

@@ -9,9 +9,12 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
+
+import numpy as np
 
 from byname.errors import BynameError
 
@@ -21,7 +24,7 @@ STANDARD_INPUT = "-"
 # Enough to spread a batch's fixed costs, and little enough to stay in the processor's cache.
 BLOCK_BYTES = 2 << 20
 # Far above any real record, yet a file with no line breaks is refused before it fills the memory.
-MAX_LINE_CHARACTERS = 64_000_000
+MAX_LINE_BYTES = 64_000_000
 
 COMPRESSED_SUFFIXES = (".gz", ".zst", ".zstd")
 FORMAT_OF_SUFFIX = {
@@ -41,19 +44,27 @@ FORMAT_OF_SUFFIX = {
     ".conll": "conll",
 }
 
+_NOT_DATA = ("readme", "license", "byname-skipped")
 _GZIP_MAGIC = b"\x1f\x8b"
 _ZSTD_MAGIC = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # A frame, or the index that pzstd writes first.
 _ZSTD_WINDOW_LOG = 31  # Reddit's dumps are written with --long=31.
 # Ordinary ASCII can pass for any of these.
 _SEVEN_BIT = ("hz", "utf-7", "iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr")
-_UNDECODED = re.compile("[\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_MARK = "byname.mark"
+codecs.register_error(_MARK, lambda error: ("\udcff", cast(UnicodeDecodeError, error).end))
 
 
 class Block(NamedTuple):
-    """Whole lines of text, and the number of the first."""
+    """Whole lines in UTF-8, and the number of the first."""
 
     line: int
-    text: str
+    data: bytes
+
+    @property
+    def text(self) -> str:
+        """Bad bytes become lone surrogates, so that `undecoded` refuses only the records that hold them."""
+        return self.data.decode(errors="surrogateescape")
 
 
 def name_of(path: Source) -> str:
@@ -86,7 +97,7 @@ def _is_data(file: Path, folder: Path) -> bool:
     # Hidden files, Excel's lock files, and the markers that Spark and macOS leave beside data.
     hidden = any(part.startswith((".", "~$", "_temporary", "__")) for part in file.relative_to(folder).parts)
     known = format_of(file) is not None or file.suffix.lower() in COMPRESSED_SUFFIXES
-    return known and not hidden and file.stem.lower() not in ("readme", "license") and file.is_file()
+    return known and not hidden and file.stem.lower() not in _NOT_DATA and file.is_file()
 
 
 def zstd() -> Any:
@@ -144,28 +155,21 @@ def _arrived(pipe: io.BufferedReader) -> bytes:
     return bytes(data)
 
 
-def _mark_undecoded(error: UnicodeError) -> tuple[str, int]:
-    """Keep bad bytes as lone surrogates, so that only the record that holds them is refused."""
-    assert isinstance(error, UnicodeDecodeError)
-    return "".join(chr(0xDC00 + byte) for byte in error.object[error.start : error.end]), error.end
-
-
-codecs.register_error("byname.mark", _mark_undecoded)
-
-
-def read_text(path: Source, encoding: str | None = None) -> Iterator[str]:
-    """A file's text in pieces, line ends untouched. Check records with `undecoded`."""
-    decoder = None
-    for data in read_bytes(path):
-        if decoder is None:
-            decoder = _decoder(encoding or _detect(data))
-            text = decoder.decode(data).removeprefix("\ufeff")
-        else:
-            text = decoder.decode(data)
-        if text:
-            yield text
-    if decoder and (rest := decoder.decode(b"", final=True)):
-        yield rest
+def read_utf8(path: Source, encoding: str | None = None) -> Iterator[bytes]:
+    """A text file in pieces of UTF-8, line ends untouched. Bytes that its encoding forbids stay invalid."""
+    pieces = read_bytes(path)
+    head = next(pieces, b"")
+    codec = _codec(encoding or _detect(head))
+    pieces = chain([head], pieces)
+    if codec not in ("utf-8", "utf-8-sig"):
+        pieces = (text.encode(errors="surrogateescape") for text in codecs.iterdecode(pieces, codec, _MARK))
+    try:
+        yield next(pieces, b"").removeprefix(codecs.BOM_UTF8)
+        yield from pieces
+    except UnicodeError as error:
+        raise BynameError(
+            f"is not {codec} ({error}); name its encoding with --encoding", name_of(path)
+        ) from None
 
 
 def _detect(head: bytes) -> str:
@@ -175,32 +179,37 @@ def _detect(head: bytes) -> str:
     return "utf-8" if found in (None, "ascii") else str(found)
 
 
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+def _codec(encoding: str) -> str:
     try:
-        "".encode(encoding).decode(encoding)
-        return codecs.getincrementaldecoder(encoding)("byname.mark")
-    except LookupError:
+        "a".encode(encoding)
+        return codecs.lookup(encoding).name
+    except (LookupError, ValueError):
         raise BynameError(f"unknown encoding {encoding!r}; try utf-8, utf-16 or cp1252") from None
 
 
 def undecoded(text: str) -> str | None:
     """The problem, if `text` came from bytes that its file's encoding does not allow."""
-    try:
-        text.isascii() or text.encode()
-    except UnicodeEncodeError as error:
-        byte = ord(text[error.start]) & 0xFF
-        return f"byte 0x{byte:02x} does not fit the file's encoding; name the right one with --encoding"
-    return None
+    if text.isascii() or not _SURROGATE.search(text):
+        return None
+    return "some bytes here do not fit the file's encoding; name the right one with --encoding"
 
 
 def mend(text: str) -> str:
     """Replace each half of an emoji with U+FFFD, which keeps offsets."""
-    return _UNDECODED.sub("\ufffd", text)
+    return _SURROGATE.sub("\ufffd", text)
 
 
-def count_lines(text: str) -> int:
+def count_lines(text: str | bytes) -> int:
     """The number of line ends, of any of the three kinds."""
-    return text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
+    data = text if isinstance(text, bytes) else text.encode(errors="surrogateescape")
+    return count(data, b"\n") + (count(data, b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
+
+
+def count(data: bytes, byte: bytes) -> int:
+    """`data.count(byte)`, several times faster on a block."""
+    if len(data) < 1 << 12:
+        return data.count(byte)
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte)))
 
 
 def split_lines(text: str) -> list[str]:
@@ -211,24 +220,24 @@ def split_lines(text: str) -> list[str]:
     return lines if lines[-1] else lines[:-1]
 
 
-def whole_lines(pieces: Iterable[str], path: Source) -> Iterator[Block]:
+def whole_lines(pieces: Iterable[bytes], path: Source) -> Iterator[Block]:
     """Cut pieces of text at line ends."""
-    line, held, size = 1, list[str](), 0
+    line, held = 1, bytearray()
     for piece in pieces:
         # A final CR may be half of a CRLF, so it waits for the next piece.
-        cut = piece.rfind("\n") + 1 or piece.rfind("\r", 0, -1) + 1
-        size += len(piece) if not cut else 0
-        if size > MAX_LINE_CHARACTERS:
-            problem = f"this line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters"
-            raise BynameError(problem, name_of(path), line)
+        cut = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
         if cut:
-            text = "".join([*held, piece[:cut]])
-            yield Block(line, text)
-            line += count_lines(text)
-            held, size = [], len(piece) - cut
-        held.append(piece[cut:])
-    if size:
-        yield Block(line, "".join(held))
+            data = b"".join([held, memoryview(piece)[:cut]])
+            yield Block(line, data)
+            line += count_lines(data)
+            held.clear()
+        held += piece[cut:]
+        if len(held) > MAX_LINE_BYTES:
+            raise BynameError(
+                f"this line is longer than the limit of {MAX_LINE_BYTES:,} bytes", name_of(path), line
+            )
+    if held:
+        yield Block(line, bytes(held))
 
 
 @contextmanager
@@ -245,4 +254,4 @@ def open_text(path: Source, encoding: str | None = None) -> Iterator[Iterator[st
                     raise BynameError(problem, name_of(path), number)
                 yield line + "\n"
 
-    yield lines(whole_lines(read_text(path, encoding), path))
+    yield lines(whole_lines(read_utf8(path, encoding), path))
