@@ -98,15 +98,16 @@ def _format_shown(head: str, named: str | None, wanted: Wanted) -> str:
         return "json" if _OPENS_OVER_LINES.match(head) else "jsonl"
     if named in ("json", "jsonl"):
         return named
-    # Excel saves tab-separated tables as .txt. A line of prose can hold one usual name, but hardly two.
+    # Excel saves tables as .txt too, but a line of prose may also hold a comma and a usual name.
     dialect, header = find_layout(head[:10_000], wanted)
-    if header and header.cells and not wanted.needs_main and header.skip == 1:
-        return "csv"
-    if header and header.cells and len(header.names) > 1:
-        tidy = header.skip == 1 and (dialect.separator == "\t" or " " not in "".join(header.cells))
-        if tidy or wanted.chosen or wanted.fields_in(header.names) > 1:
-            return "csv"
-    return "text"
+    if header is None or not header.cells:
+        return "text"
+    if len(header.names) == 1:
+        return "csv" if header.skip == 1 and not wanted.needs_main else "text"
+    several = wanted.fields_in(header.names) > 1 or bool(wanted.chosen)
+    terse = not dialect.padded and all(re.fullmatch(r"[\w.]*", cell) for cell in header.cells)
+    signs = [header.skip == 1, several, terse or dialect.separator == "\t"]
+    return "csv" if sum(signs) >= 2 else "text"
 
 
 def _read_plain(blocks: Iterable[Block], wanted: Wanted, refuse: Refuse, *, live: bool) -> Iterator[Rows]:

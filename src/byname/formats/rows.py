@@ -133,6 +133,8 @@ class FrameRows(Rows):
 
     def nested(self, name: str) -> list[int]:
         column = self.frame[name]
+        if column.dtype == pl.Object:
+            return _nested_rows(column.to_list())
         return column.is_not_null().arg_true().to_list() if column.dtype.is_nested() else []
 
     def verbatim(self, name: str) -> pl.Series:
@@ -158,9 +160,7 @@ class RecordRows(Rows):
 
     def nested(self, name: str) -> list[int]:
         values, types = self._fetch(name)
-        if types.isdisjoint((list, dict)):
-            return []
-        return [row for row, value in enumerate(values) if isinstance(value, list | dict)]
+        return [] if types.isdisjoint((list, dict)) else _nested_rows(values)
 
     def verbatim(self, name: str) -> pl.Series:
         return pl.Series("json", list(map(_as_json, self._fetch(name)[0])), pl.String).to_frame().to_struct()
@@ -174,6 +174,10 @@ class RecordRows(Rows):
             values = list(map(dict.get, self.records, repeat(name)))
             self._fetched[name] = values, set(map(type, values))
         return self._fetched[name]
+
+
+def _nested_rows(values: Iterable[object]) -> list[int]:
+    return [row for row, value in enumerate(values) if isinstance(value, list | dict)]
 
 
 def _as_json(value: object) -> str:
@@ -226,4 +230,6 @@ def from_pandas(column: Any) -> pl.Series:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufbM":
         values = column.to_numpy("datetime64[us]" if column.dtype.kind == "M" else None)
         return pl.Series(values, nan_to_null=True)
-    return _text_column(column.to_numpy(object, na_value=None).tolist())
+    cells = column.to_numpy(object, na_value=None).tolist()
+    types = set(map(type, cells))
+    return _text_column(cells, types) if types.isdisjoint((list, dict)) else pl.Series(cells, dtype=pl.Object)

@@ -109,7 +109,7 @@ def zstd() -> Any:
 
 def read_bytes(path: Source) -> Iterator[bytes]:
     """A file's bytes in pieces, decompressed. From a pipe, each piece is whatever has arrived."""
-    damage: tuple[type[Exception], ...] = (EOFError,)
+    damage: tuple[Any, ...] = (EOFError,)
     try:
         with ExitStack() as stack:
             file: Any = sys.stdin.buffer if str(path) == STANDARD_INPUT else None
