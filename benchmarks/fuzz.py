@@ -29,24 +29,11 @@ PROSE = (
     "a Z 7 0 . , + - ' ’ # @ _ ... 1,000 4.4 r/ İ ß ǆ ﬃ ㎡ ½ Ⅲ 中 。 … 😀 👩 🇩 🇪 \u200d \ufe0f \u0301 \u00ad "
     "\u00a0 \u2028 \ufeff \ufffd \U0010ffff \0 \t \r \n \n--\n Sent_from_my"
 )
-DAMAGE = [
-    *(
-        piece.encode()
-        for piece in ['"', '""', ",", ";", "\t", "\n", "\r", "\r\n", "\0", "\\", "\\ud83d", "\ufeff"]
-    ),
-    *(
-        piece.encode()
-        for piece in '{ } [ ] }, : null NaN 1e999 -0 99999999999999999999 "text" text id time'.split()
-    ),  # noqa: SIM905
-    *(
-        piece.encode()
-        for piece in ["13/13/2020", "25:61", "+99:99", " PM", "9999", "٣", '"replies":[{"text":1}],']
-    ),
-    b"\xff",
-    b"\xfe\xff",
-    b"\xed\xa0\x80",
-    b"[" * 2000,
-]
+SYNTAX = (
+    '" "" , ; \t \n \r \r\n \0 \\ \\ud83d \ufeff { } [ ] }, : null NaN 1e999 -0 99999999999999999999 "text" '
+    'text id time 13/13/2020 25:61 +99:99 PM 9999 ٣ "replies":[{"text":1}],'
+)
+DAMAGE = [*SYNTAX.encode().split(b" "), b"\xff", b"\xfe\xff", b"\xed\xa0\x80", b"[" * 2000]
 
 
 def pieces(alphabet):
@@ -92,7 +79,7 @@ def sample_file(rng):
     """A sound file of made-up posts, and its extension."""
     import polars as pl
 
-    alphabet = pieces(PROSE) + ['"', ";", "}", "},"]
+    alphabet = [*pieces(PROSE), '"', ";", "}", "},"]
     times = ["2018-02-19T17:38", "2/19/2018 5:38 PM", "1519061880", "19 Feb 2018", ""]
     records = [
         {"id": str(row), "time": rng.choice(times), "text": random_text(rng, alphabet)[:60], "extra": "x"}
@@ -183,7 +170,7 @@ def fuzz(target, seconds, seed):
 
 
 def linear(size=20_000):
-    """Repeat each piece and pair of pieces of markup. Eight times the text should take eight times as long."""
+    """Repeat each pair of pieces of markup. Eight times the text should cost the same a byte."""
     from byname.text.posts import Texts
     from byname.text.tokens import tokenize
 

@@ -142,6 +142,12 @@ def texts(found):
     return [post["text"] for post in found]
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.json", "a.txt"])
+@pytest.mark.parametrize("content", ["", "\n\n", "\ufeff"])
+def test_an_empty_file_has_no_posts(read, name, content):
+    assert read(name, content) == []
+
+
 def test_plain_text_is_one_post_a_line(read):
     found = read("a.txt", '[quote]hi[/quote], text\n\n"two"\u2028still two\r\n{braces}\n\n\n')
     assert texts(found) == ["[quote]hi[/quote], text", "", '"two"\u2028still two', "{braces}"]

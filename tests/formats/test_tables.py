@@ -47,6 +47,15 @@ def test_a_workbook_with_notes_a_title_and_numbers(tmp_path):
     assert read_table(tmp_path / "a.xlsx", NAMES).rows() == [(*ROWS[0], 4), (*ROWS[1], 6)]
 
 
+def test_a_brand_merged_over_its_models(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "Brand")
+        sheet.merge_range("A2:A3", "Acme")
+        sheet.write_column("B1", ["Model", "One", "Two"])
+    assert read_table(tmp_path / "a.xlsx", NAMES)["brand"].to_list() == ["Acme", "Acme"]
+
+
 @pytest.mark.parametrize("make", [list, pd.DataFrame, lambda rows: pl.DataFrame(rows, strict=False)])
 def test_tables_from_python(make):
     assert table_of(make(RECORDS), NAMES).drop("line").rows() == ROWS

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from byname.formats.rows import FrameRows, Refuse, Wanted
+from byname.formats.sources import mend
 
 # Titles and export details take a few rows; no real preamble is this long.
 HEAD_ROWS = 50
@@ -47,7 +48,7 @@ def find_header(head: Sequence[Cells], wanted: Wanted) -> Header | None:
 
 
 def _distinct_names(cells: Cells) -> list[str]:
-    names = [cell.strip() for cell in cells]
+    names = [mend(cell).strip() for cell in cells]
     while not names[-1]:
         names.pop()
     seen = Counter[str]()

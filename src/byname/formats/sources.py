@@ -175,7 +175,7 @@ def read_utf8(path: Source, encoding: str | None = None) -> Iterator[bytes]:
 def _detect(head: bytes) -> str:
     import chardet
 
-    found = chardet.detect(head, max_bytes=len(head), exclude_encodings=_SEVEN_BIT)["encoding"]
+    found = chardet.detect(head, max_bytes=BLOCK_BYTES, exclude_encodings=_SEVEN_BIT)["encoding"]
     return "utf-8" if found in (None, "ascii") else str(found)
 
 
