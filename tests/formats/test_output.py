@@ -74,7 +74,7 @@ def test_parquet_is_exact(tmp_path):
 
 
 def cells(path):
-    return python_calamine.load_workbook(path, load_merged_cells=False).get_sheet_by_index(0).to_python()
+    return python_calamine.load_workbook(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
 
 
 def test_ids_stay_text_in_a_workbook(tmp_path):

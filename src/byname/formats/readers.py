@@ -188,17 +188,21 @@ def _sheets(path: Path) -> dict[str, list[list[str]]]:
     except ImportError:
         raise BynameError("reading workbooks needs: pip install 'byname[excel]'", name_of(path)) from None
     try:
-        with calamine.load_workbook(_seekable(path), load_merged_cells=True) as book:
+        with calamine.load_workbook(_seekable(path)) as book:
             visible = [s.name for s in book.sheets_metadata if s.visible == calamine.SheetVisibleEnum.Visible]
-            return {name: _cells(book.get_sheet_by_name(name)) for name in visible}
+            merges = path.suffix.lower() != ".ods"  # The library cannot tell them in this format.
+            return {
+                name: _cells(book.get_sheet_by_name(name, load_merged_cells=merges), merges)
+                for name in visible
+            }
     except (calamine.CalamineError, OSError) as error:
         raise BynameError(f"is not a readable workbook ({_first_line(error)})", name_of(path)) from None
 
 
-def _cells(sheet: Any) -> list[list[str]]:
+def _cells(sheet: Any, merges: bool) -> list[list[str]]:
     """A sheet as text. A cell merged downward, such as a brand beside its models, fills each of its rows."""
     rows = [[as_text(cell) or "" for cell in row] for row in sheet.to_python(skip_empty_area=False)]
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges if merges else ():
         for row in rows[top + 1 : bottom + 1]:
             row[column : column + 1] = rows[top][column : column + 1]
     return rows
