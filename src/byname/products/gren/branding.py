@@ -57,3 +57,8 @@ class Branding:
         for name, _, _, variation in self.phrases.match_longest(tokenize(Texts.of(names))).tolist():
             brands[name].add(self.owners[variation])
         return brands
+
+
+def likely_brands(contained: set[str], followed: Counter[str]) -> set[str]:
+    """The brands that a name contains, or else the one that it follows most."""
+    return contained or {brand for brand, _ in followed.most_common(1)}

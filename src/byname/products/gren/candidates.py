@@ -1,7 +1,7 @@
 """Candidate names: whatever the forum might mean a product by (section 3.3.3)."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from html import unescape
 
@@ -10,13 +10,16 @@ import polars as pl
 
 from byname.kernels import Array
 from byname.products.brands import brand_entropy
-from byname.products.gren.branding import Branding
+from byname.products.gren.branding import Branding, likely_brands
 from byname.products.gren.chunks import noun_phrases
 from byname.products.gren.corpus import Clustering, Corpus
 from byname.text.folding import fold
 from byname.text.keys import find_all
 from byname.text.phrases import Phrases, phrase_keys, span_keys
+from byname.text.posts import NO_LABEL
 from byname.text.tokens import HASHTAG
+
+FEW_USERS = 50  # In a whole forum: too few for a name's users to say how widely it is known.
 
 
 @dataclass(frozen=True)
@@ -32,9 +35,14 @@ class Candidates:
         """The position of each name, however it is spaced or cased, or -1."""
         return find_all(self.phrases.table, phrase_keys(names))
 
+    def owners(self, positives: Mapping[str, int]) -> Array:
+        """For each name, the product that it is a positive name of, or NO_LABEL."""
+        owners = np.full(len(self.names), NO_LABEL, np.int32)
+        owners[self.numbers(positives)] = list(positives.values())
+        return owners
+
     def brands(self, name: int) -> set[str]:
-        """The brands that a name contains, or else the one that it follows most."""
-        return self.contained[name] or {brand for brand, _ in self.followed[name].most_common(1)}
+        return likely_brands(self.contained[name], self.followed[name])
 
     def follows_many_brands(self) -> Array:
         """Whether each name's brand entropy is over 1. A name that contains a brand has none."""
@@ -81,9 +89,8 @@ def _widely_used(corpus: Corpus, firsts: Array, lasts: Array) -> list[str]:
             "size": lasts - firsts,
         }
     )
-    # A forum of a few long threads by unknown authors cannot show many users, so there each use counts.
-    if len(np.unique(corpus.users)) < corpus.threshold * 10:
-        uses = uses.with_columns(user="first")
+    if len(np.unique(corpus.users)) < FEW_USERS:
+        uses = uses.with_columns(user="first")  # Each use counts.
     spellings = (
         uses.filter(pl.col("user").n_unique().over("key") >= corpus.threshold)
         .group_by("key", "size")

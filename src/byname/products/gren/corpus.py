@@ -16,7 +16,8 @@ from byname.text.vocabulary import Vocabulary
 THESIS_POSTS = 1_000_000
 THESIS_THRESHOLD = 10  # Users of a candidate name, and uses of a clustered word.
 THESIS_CLUSTERS = 1000
-WORDS_PER_CLUSTER = 16  # At least, on average: a cluster of one word suggests no variation.
+# On a small forum. With more words to a cluster, verbs join the model words; with fewer, variations do not.
+WORDS_PER_CLUSTER = 4
 
 
 @dataclass(frozen=True)

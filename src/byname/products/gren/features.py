@@ -23,7 +23,6 @@ from byname.products.gren.recogniser import (
     spelling_keys,
 )
 from byname.sequence.training import Sequences, train
-from byname.text.keys import find_all, key_table
 from byname.text.posts import Texts
 from byname.text.tokens import FIRST_UPPER, HAS_DIGIT, HAS_LOWER, HAS_UPPER
 
@@ -32,6 +31,7 @@ DEFAULT_FEATURES = ("L1", "G2", "N1", "N2")  # The thesis does best without L2, 
 PREFIXES = (4, 6, 10, 20)
 
 EPOCHS = 6
+# A name's own spelling predicts every training label. Hiding features makes the others learn too.
 DROPOUT = 0.5
 
 
@@ -102,7 +102,7 @@ def _attributes(
     shapes = np.arange(FIRST_WORD - FIRST_SHAPE)
     names = FIRST_WORD + np.arange(len(candidates.names))
     words = np.append(FIRST_WORD + np.arange(len(lexicon.words)), UNKNOWN_WORD)
-    clustered = FIRST_WORD + find_all(key_table(lexicon.words), clustering.vocabulary.keys)
+    clustered = lexicon.entries(clustering.vocabulary.keys)
     yield _Attribute(FIRST_SHAPE + shapes, np.zeros_like(shapes), [REACH])  # The bias.
     if "L1" in features:
         known = np.append(np.arange(FIRST_WORD, lexicon.size), EDGE)

@@ -3,8 +3,6 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-import numpy as np
-
 from byname.errors import BynameError
 from byname.kernels import Array
 from byname.products.catalog import Catalog
@@ -12,18 +10,15 @@ from byname.products.forum import Forum
 from byname.products.gren.branding import Branding
 from byname.products.gren.candidates import Candidates, generate_candidates
 from byname.products.gren.corpus import Clustering, Corpus
-from byname.products.gren.examples import UNKNOWN, Examples, pick_negatives, select_sentences
+from byname.products.gren.examples import Examples, label_names, select_sentences
 from byname.products.gren.features import DEFAULT_FEATURES, checked_features, train_recogniser
 from byname.products.gren.model import GrenModel, Names
 from byname.products.gren.normaliser import Links, focused_counts, normalise
 from byname.products.gren.positives import discussed_brands, positive_names
-from byname.products.gren.recogniser import NO, YES
+from byname.products.gren.recogniser import YES
 from byname.products.gren.rewriting import Rewritten, rewrite
 from byname.progress import stage
 from byname.text.folding import fold
-from byname.text.posts import NO_LABEL
-
-_NOTHING = "GREN has nothing to learn from: no sentence in the posts names a catalog product in full"
 
 
 @dataclass(frozen=True)
@@ -49,36 +44,30 @@ def learn_gren(
     negatives: Iterable[str] | None = None,
     features: str | Iterable[str] | None = None,
 ) -> GrenModel:
-    """Learn from an unlabelled forum. `negatives` are names of no product; without them, some are picked."""
+    """Learn from an unlabelled forum. `negatives` are names of no product, beside those it picks."""
     chosen = checked_features(DEFAULT_FEATURES if features is None else features)
     return fit(forum, catalog, prepare(forum, catalog, negatives=negatives), chosen)
 
 
 def prepare(forum: Forum, catalog: Catalog, *, negatives: Iterable[str] | None = None) -> Groundwork:
-    given = [fold(name).strip() for name in negatives or () if name.strip()]
+    if isinstance(negatives, str):
+        raise BynameError("negatives must be a list of names, not one string")
+    given = [" ".join(fold(name).split()) for name in negatives or ()]
     corpus = Corpus.of(forum)
+    brands = discussed_brands(corpus, catalog)
     clustering = corpus.cluster(corpus.tokens.rows)
     with stage("Finding candidate names"):
-        branding = Branding.of(corpus, clustering, discussed_brands(corpus, catalog))
+        branding = Branding.of(corpus, clustering, brands)
         positives = positive_names(corpus, catalog, branding)
         numbers = [fold(number) for product in catalog.products for number in product.numbers]
         candidates = generate_candidates(corpus, clustering, branding, [*positives, *numbers], given)
         rewritten = rewrite(candidates.phrases, corpus.tokens)
     with stage("Linking names to products"):
-        owners = np.full(len(candidates.names), NO_LABEL, np.int32)
-        owners[candidates.numbers(positives)] = list(positives.values())
-        links = normalise(
-            catalog, candidates, branding, owners, focused_counts(corpus, rewritten.mentions, owners)
-        )
-    labels = np.where(owners == NO_LABEL, UNKNOWN, YES)
-    labels[
-        pick_negatives(candidates, links) & (labels != YES)
-        if negatives is None
-        else candidates.numbers(given)
-    ] = NO
+        owners = candidates.owners(positives)
+        counts = focused_counts(corpus, rewritten.mentions, owners)
+        links = normalise(catalog, candidates, branding, owners, counts)
+    labels = label_names(candidates, owners, links, given)
     examples = select_sentences(rewritten, labels)
-    if not len(examples.positions):
-        raise BynameError(_NOTHING)
     second_clustering = corpus.cluster(rewritten.rows)
     return Groundwork(
         corpus, clustering, branding, candidates, labels, links, rewritten, examples, second_clustering
@@ -86,11 +75,11 @@ def prepare(forum: Forum, catalog: Catalog, *, negatives: Iterable[str] | None =
 
 
 def fit(forum: Forum, catalog: Catalog, work: Groundwork, features: Collection[str]) -> GrenModel:
-    candidates, links = work.candidates, work.links
+    candidates, links, labels = work.candidates, work.links, work.name_labels
     recogniser = train_recogniser(
         work.corpus.texts, work.rewritten.rows, work.examples, candidates, work.second_clustering, features
     )
-    names = Names(
-        candidates.names, candidates.phrases, links.products, links.confidences, work.name_labels == NO
+    names = Names(candidates.names, candidates.phrases, links.products, links.confidences, labels)
+    return GrenModel(
+        catalog, forum.signatures, names, recogniser.accepting(names.phrases.keys[labels == YES])
     )
-    return GrenModel(catalog, forum.signatures, names, recogniser)

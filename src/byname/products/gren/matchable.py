@@ -9,7 +9,7 @@ from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cdist
 
 from byname.products.catalog import Product
-from byname.products.gren.positives import in_digits
+from byname.products.gren.positives import in_digits, short_model
 from byname.text.folding import fold
 
 _WORD = re.compile(r"[^\W_]+\+?")
@@ -19,8 +19,9 @@ class Matcher:
     """Steps 1 and 2 of the normaliser, over a fixed list of folded candidate names."""
 
     def __init__(self, names: Sequence[str], brand_variations: Iterable[str]) -> None:
-        self._letters = [[letters(name) for name in names], [letters(in_digits(name)) for name in names]]
-        self._sizes = [np.array([len(name) for name in form]) for form in self._letters]
+        self._as_written = [letters(name) for name in names]
+        self._in_digits = [letters(in_digits(name)) for name in names]
+        self._sizes = np.array([len(name) for name in self._as_written + self._in_digits])
         ignored = {word for variation in brand_variations for word in variation.split()}
         self._words = [{word for word in _WORD.findall(name) if len(word) > 1} - ignored for name in names]
         self._with_word: dict[str, list[int]] = defaultdict(list)
@@ -36,9 +37,12 @@ class Matcher:
     def contained_in(self, product: Product) -> set[int]:
         """Step 1: the names whose characters all occur, in order, in the product's brand and model name."""
         formal = [letters(fold(product.name)), letters(in_digits(fold(product.name)))]
-        shared = (cdist(formal, form, scorer=LCSseq.similarity).max(axis=0) for form in self._letters)
-        whole = [common == sizes for common, sizes in zip(shared, self._sizes, strict=True)]
-        return set(np.flatnonzero(whole[0] | whole[1]).tolist())
+        shared = cdist(formal, self._as_written + self._in_digits, scorer=LCSseq.similarity).max(axis=0)
+        return set(np.flatnonzero((shared == self._sizes).reshape(2, -1).any(axis=0)).tolist())
+
+    def ends_alike(self, name: int, product: Product) -> bool:
+        """Whether a name ends in the model name's last character, as "s6" does not for Galaxy S6 edge."""
+        return letters(in_digits(fold(short_model(product))))[-1:] == self._in_digits[name][-1:]
 
     def numbered_as(self, product: Product) -> set[int]:
         """Step 1: the names that contain one of the product's model numbers."""

@@ -1,16 +1,20 @@
 """What GREN learns, and how it tags."""
 
+from collections.abc import Iterable
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from byname.kernels import Array
 from byname.products.catalog import Catalog
-from byname.products.gren.recogniser import LABELS, WINDOW, Lexicon, Recogniser
+from byname.products.gren.positives import formal_names, has_digit, model_names
+from byname.products.gren.recogniser import LABELS, NO, UNKNOWN, WINDOW, YES, Lexicon, Recogniser
 from byname.products.gren.rewriting import rewrite
 from byname.products.model import ProductModel
 from byname.tagging.folder import Stored
-from byname.text.phrases import Phrases
+from byname.text.keys import find_all, key_table
+from byname.text.phrases import Phrases, phrase_keys
 from byname.text.posts import FOUND, NO_LABEL, Batch
 from byname.text.signatures import Signatures
 from byname.text.tokens import Tokens
@@ -24,7 +28,11 @@ class Names(NamedTuple):
     products: Array
     """The position in the catalog of the product that each is normalised to, or NO_LABEL."""
     confidences: Array
-    negative: Array
+    labels: Array
+    """YES for a positive name, NO for a negative one, else UNKNOWN."""
+
+    def numbers(self, names: Iterable[str]) -> Array:
+        return find_all(self.phrases.table, phrase_keys(names))
 
 
 class GrenModel(ProductModel):
@@ -38,7 +46,7 @@ class GrenModel(ProductModel):
         super().__init__(catalog, signatures)
         self.candidates = names
         self.recogniser = recogniser
-        self._wanted = ~names.negative
+        self._wanted = names.labels != NO
 
     def recognise(self, batch: Batch, tokens: Tokens) -> Array:
         rewritten = rewrite(self.candidates.phrases, tokens)
@@ -50,6 +58,50 @@ class GrenModel(ProductModel):
         found["label"] = self.candidates.products[mentions["phrase"]]
         return found
 
+    def with_catalog(self, catalog: Catalog) -> Self:
+        """The model for a changed catalog. New products are found at once, by their positive names."""
+        old = self.candidates
+        moved = find_all(
+            key_table(phrase_keys(product.name for product in catalog.products)), phrase_keys(self.labels)
+        )
+        added = self._new_positives(catalog, set(moved.tolist()))
+        spelled = old.spelled + [name for name, at in zip(added, old.numbers(added), strict=True) if at < 0]
+        growth = (0, len(spelled) - len(old.spelled))
+        names = Names(
+            spelled,
+            Phrases.of(spelled),
+            np.pad(np.append(moved, np.int32(NO_LABEL))[old.products], growth, constant_values=NO_LABEL),
+            np.pad(old.confidences, growth),
+            np.pad(old.labels, growth, constant_values=UNKNOWN),
+        )
+        places = names.numbers(added)
+        names.products[places], names.labels[places] = list(added.values()), YES
+        return type(self)(
+            catalog, self.signatures, names, self.recogniser.accepting(names.phrases.keys[places])
+        )
+
+    def _new_positives(self, catalog: Catalog, kept: set[int]) -> dict[str, int]:
+        """The formal names that are new to the catalog, and the model names of products not among `kept`.
+
+        With no posts to vouch for a model name, it must be free, and hold a digit or start like a known one.
+        """
+        old = self.candidates
+        series = {old.spelled[name].partition(" ")[0] for name in np.flatnonzero(old.labels == YES)}
+        models = {
+            name: number
+            for number, product in enumerate(catalog.products)
+            for name in model_names(product)
+            if number not in kept and (has_digit(name) or name.partition(" ")[0] in series)
+        }
+        is_free = np.append(old.labels != YES, True)[old.numbers(models)]
+        before = {name for product in self.catalog.products for name in formal_names(product)}
+        return dict(compress(models.items(), is_free)) | {
+            name: number
+            for number, product in enumerate(catalog.products)
+            for name in formal_names(product)
+            if name not in before
+        }
+
     def pack_method(self) -> Stored:
         names, recogniser = self.candidates, self.recogniser
         arrays = {
@@ -57,7 +109,7 @@ class GrenModel(ProductModel):
             "name_prefixes": names.phrases.prefixes,
             "name_products": names.products,
             "name_confidences": names.confidences,
-            "name_is_negative": names.negative,
+            "name_labels": names.labels,
             "words": recogniser.lexicon.words,
             "spellings": recogniser.lexicon.spellings,
             "rows": recogniser.rows,
@@ -76,7 +128,7 @@ class GrenModel(ProductModel):
             ),
             stored.array("name_products", np.int32, each, within=range(NO_LABEL, len(catalog))),
             stored.array("name_confidences", np.float32, each),
-            stored.array("name_is_negative", np.bool_, each),
+            stored.array("name_labels", np.int8, each),
         )
         lexicon = Lexicon(stored.array("words", np.uint64), stored.array("spellings", np.uint64))
         rows = stored.array("rows", np.float32, (lexicon.size * WINDOW, LABELS))

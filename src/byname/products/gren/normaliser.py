@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -14,15 +15,14 @@ from byname.products.gren.branding import Branding
 from byname.products.gren.candidates import Candidates
 from byname.products.gren.corpus import Corpus
 from byname.products.gren.matchable import Matcher
-from byname.products.gren.positives import in_digits
+from byname.products.gren.positives import in_digits, short_model
 from byname.text.folding import fold
 from byname.text.posts import NO_LABEL
 
 # Added to the count that confidence is relative to, so that one short thread cannot make a name certain.
 DOUBT = 20
-LEAST_CONFIDENCE = 0.0
 # The evidence for a link, weakest first. Confidence decides only between links of the same kind.
-SHARED_WORD, CONTAINED, NUMBERED, POSITIVE = range(4)
+SHARED_WORD, CONTAINED, ENDING, NUMBERED, SETTLED = range(5)
 
 
 @dataclass(frozen=True)
@@ -45,30 +45,24 @@ def normalise(
     `owners` holds the product of each positive name, and `counts` the names in each product's threads.
     """
     settled = np.where(owners == NO_LABEL, _catalog_spellings(catalog, candidates, branding), owners)
-    products, confidences = settled.astype(np.int32), np.zeros(len(owners), np.float32)
     used = sorted({name for seen in counts.values() for name in seen})
-    variations = (word for words in branding.variations.values() for word in words)
-    matcher = Matcher([candidates.names[name] for name in used], variations)
-    best: dict[int, tuple[int, float]] = {}
+    matcher = Matcher([candidates.names[name] for name in used], chain(*branding.variations.values()))
+    links = Links(settled.astype(np.int32), np.zeros(len(settled), np.float32))
+    strongest: dict[int, tuple[int, float]] = {}
     for number, seen in sorted(counts.items()):
         product = catalog.products[number]
-        evidence = {used[name]: kind for name, kind in _matchable(matcher, product) if used[name] in seen}
-        evidence |= {name: POSITIVE for name in seen if settled[name] == number}
         evidence = {
-            name: kind
-            for name, kind in evidence.items()
-            if kind >= NUMBERED or _agrees(candidates, name, product, kind)
+            used[name]: kind
+            for name, kind in _matchable(matcher, product)
+            if used[name] in seen and _agrees(candidates, used[name], product, kind)
         }
+        evidence |= {name: SETTLED for name in seen if settled[name] == number}
         most = max((seen[name] for name, kind in evidence.items() if kind > SHARED_WORD), default=0)
         for name, kind in evidence.items():
             claim = kind, min(seen[name] / (most + DOUBT), 1)
-            if (
-                settled[name] in (NO_LABEL, number)
-                and (kind >= NUMBERED or claim[1] >= LEAST_CONFIDENCE)
-                and claim > best.get(name, (-1, 0))
-            ):
-                best[name], products[name], confidences[name] = claim, number, claim[1]
-    return Links(products, confidences)
+            if settled[name] in (NO_LABEL, number) and claim > strongest.get(name, (SHARED_WORD, 0)):
+                strongest[name], links.products[name], links.confidences[name] = claim, number, claim[1]
+    return links
 
 
 def _catalog_spellings(catalog: Catalog, candidates: Candidates, branding: Branding) -> Array:
@@ -79,7 +73,7 @@ def _catalog_spellings(catalog: Catalog, candidates: Candidates, branding: Brand
     spellings = [
         (f"{brand} {name}", number, bool(brand) or name in product.numbers)
         for number, product in enumerate(catalog.products)
-        for name in (product.model, *product.model.split(" (")[:-1], *product.numbers)
+        for name in (product.model, short_model(product), *product.numbers)
         for brand in ("", *branding.variations.get(product.brand, ()))
     ]
     claims: dict[int, set[int]] = defaultdict(set)
@@ -100,16 +94,19 @@ def _matchable(matcher: Matcher, product: Product) -> Iterator[tuple[int, int]]:
     contained, numbered = matcher.contained_in(product), matcher.numbered_as(product)
     yield from ((name, SHARED_WORD) for name in matcher.sharing_a_word(contained | numbered))
     yield from ((name, CONTAINED) for name in contained)
+    yield from ((name, ENDING) for name in contained if matcher.ends_alike(name, product))
     yield from ((name, NUMBERED) for name in numbered)
 
 
 def _agrees(candidates: Candidates, name: int, product: Product, kind: int) -> bool:
     """Whether a name has the product's brand and number: "galaxy s4" is no way to write Galaxy S III."""
+    if kind == NUMBERED:
+        return True
     own = re.findall(r"\d+", in_digits(candidates.names[name]))
     formal = re.findall(r"\d+", in_digits(fold(product.name)))
-    if kind == CONTAINED:
+    if kind in (CONTAINED, ENDING):
         return set(own) <= set(formal)
-    brands = candidates.contained[name]
+    brands = candidates.brands(name)
     return (not brands or product.brand in brands) and bool(formal) and formal[0] in own
 
 

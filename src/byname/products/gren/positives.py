@@ -1,11 +1,13 @@
 """Positive names: those that the catalog itself vouches for (section 3.4.1)."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
+from byname.errors import BynameError
 from byname.products.catalog import Catalog, Product
-from byname.products.gren.branding import Branding
+from byname.products.gren.branding import Branding, likely_brands
 from byname.products.gren.corpus import Corpus
 from byname.text.folding import fold
 from byname.text.keys import find_all
@@ -22,28 +24,56 @@ def discussed_brands(corpus: Corpus, catalog: Catalog) -> list[str]:
     """The brands of which the forum spells out a product. The others only bring in look-alike words."""
     names = [(name, product.brand) for product in catalog.products for name in formal_names(product)]
     matches = Phrases.of(name for name, _ in names).match(corpus.tokens)
+    if not len(matches):
+        raise BynameError(
+            "GREN has nothing to learn from: no post names a catalog product by brand and model"
+        )
     return sorted({names[name][1] for name in np.unique(matches["phrase"])} - {""})
 
 
 def positive_names(corpus: Corpus, catalog: Catalog, branding: Branding) -> dict[str, int]:
     """Each positive name with its product's position in the catalog.
 
-    A model name counts only if it carries its brand or follows it more than any other, so that one brand's
-    "Note 5" does not claim another's, and a model called "My Phone" claims nothing.
+    A model name counts only if the forum ties it to its brand, or failing any such sign ties its first word.
+    So one brand's "Note 5" does not claim another's, and a model called "My Phone" claims nothing.
     """
     products = list(enumerate(catalog.products))
     models = [(name, number) for number, product in products for name in model_names(product)]
-    phrases = Phrases.of(name for name, _ in models)
-    followed = branding.followed(phrases.match(corpus.tokens), len(models))
-    contained = branding.contained([name for name, _ in models])
-    positives = {}
-    for (name, number), first, brands in zip(
-        models, find_all(phrases.table, phrases.keys), contained, strict=True
-    ):
-        brands |= {brand for brand, _ in followed[first].most_common(1)}
-        if catalog.products[number].brand in brands:
-            positives[name] = number
-    return positives | {name: number for number, product in products for name in formal_names(product)}
+    usages = _usages(corpus, branding, [name for name, _ in models])
+    series = _usages(corpus, branding, [name.partition(" ")[0] for name, _ in models])
+    vouched = {
+        name: number
+        for (name, number), usage, first_word in zip(models, usages, series, strict=True)
+        if catalog.products[number].brand in (usage.brands or first_word.brands)
+        and (has_digit(name) or not usage.is_one_word)  # "Ones" is not the model One S.
+    }
+    return vouched | {name: number for number, product in products for name in formal_names(product)}
+
+
+class _Usage(NamedTuple):
+    brands: set[str]
+    is_one_word: bool
+    """Whether the forum mostly writes the name without spaces."""
+
+
+def _usages(corpus: Corpus, branding: Branding, names: list[str]) -> list[_Usage]:
+    phrases = Phrases.of(names)
+    matches = phrases.match(corpus.tokens)
+    followed = branding.followed(matches, len(names))
+    votes = np.bincount(
+        matches["phrase"], np.where(matches["last"] - matches["first"] == 1, 1, -1), len(names)
+    )
+    # Matches are counted under the first of the names that share a key.
+    return [
+        _Usage(likely_brands(contained, followed[first]), votes[first] > 0)
+        for contained, first in zip(
+            branding.contained(names), find_all(phrases.table, phrases.keys), strict=True
+        )
+    ]
+
+
+def has_digit(name: str) -> bool:
+    return any(map(str.isdigit, name))
 
 
 def in_digits(name: str) -> str:
@@ -59,6 +89,11 @@ def formal_names(product: Product) -> list[str]:
 def model_names(product: Product) -> list[str]:
     """The model name without its brand, if it has several words: one word alone is too often ordinary."""
     return _with_digits(product.model) if " " in product.model else []
+
+
+def short_model(product: Product) -> str:
+    """The model name without a remark in brackets, as in "Mi A1 (Mi 5X)"."""
+    return product.model.partition(" (")[0]
 
 
 def _with_digits(name: str) -> list[str]:

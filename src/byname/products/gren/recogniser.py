@@ -8,12 +8,14 @@ import numpy as np
 from byname.kernels import Array, kernel
 from byname.products.gren.rewriting import Rewritten
 from byname.sequence.viterbi import decode
-from byname.text.keys import bytes_key, find, key_table
+from byname.text.keys import bytes_key, find, find_all, key_table
 from byname.text.posts import Texts
 from byname.text.tokens import SENTENCE
 
 OUT, YES, NO = range(3)
 LABELS = 3
+UNKNOWN = -1  # The label of a candidate name that is neither positive nor negative.
+CERTAINTY = 50.0  # Nats for YES that no context outweighs.
 REACH = 2  # Words on either side that the features see.
 WINDOW = 2 * REACH + 1
 
@@ -37,6 +39,10 @@ class Lexicon:
     def _tables(self) -> tuple[Array, Array]:
         return key_table(self.words), key_table(self.spellings)
 
+    def entries(self, words: Array) -> Array:
+        """The entry of each of these keys, which must be among `words`."""
+        return FIRST_WORD + find_all(self._tables[0], words)
+
     def look_up(self, texts: Texts, rows: Array, positions: Array) -> Array:
         """For each position, the rows that its window adds up: `entry * WINDOW + place in the window`."""
         return _look_up(*self._tables, len(self.words), texts.data, rows, positions.astype(np.int64))
@@ -48,6 +54,15 @@ class Recogniser:
     rows: Array
     """float32 (entries * WINDOW, LABELS): what an entry adds to each label's score from each place."""
     transitions: Array
+
+    def accepting(self, names: Array) -> "Recogniser":
+        """A recogniser that says YES to the names with these keys, as training does wherever they stand."""
+        words, spellings = self.lexicon.words, self.lexicon.spellings
+        new = np.setdiff1d(names, words)
+        lexicon = Lexicon(np.concatenate([words, new]), spellings)
+        rows = np.insert(self.rows, np.full(len(new) * WINDOW, (FIRST_WORD + len(words)) * WINDOW), 0, axis=0)
+        rows[lexicon.entries(names) * WINDOW + REACH, YES] = CERTAINTY
+        return Recogniser(lexicon, rows, self.transitions)
 
     def recognise(self, texts: Texts, rewritten: Rewritten, wanted: Array) -> tuple[Array, Array]:
         """The MATCH rows labelled YES among those of the `wanted` names, and their probabilities.
