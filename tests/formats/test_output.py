@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from byname.errors import BynameError
 from byname.formats.atomic import refuse_overwrite, replacing
 from byname.formats.output import open_output, post_objects, write_table
-from byname.formats.posts import Reading, read_records
+from byname.formats.posts import Reading, read_files, read_records
 from byname.formats.sources import open_text
 
 RECORDS = [
@@ -113,6 +113,16 @@ def test_raw_posts_as_conll(tmp_path):
         "#sgs3\tB-product",
         "",
     ]
+
+
+@pytest.mark.parametrize("name", ["in.conll", "in.txt", "in.dev"])
+def test_conll_keeps_its_tokens(tmp_path, name):
+    (tmp_path / name).write_bytes(b"-DOCSTART- O\r\n\r\n#sgs3's\tO\r\nrocks!\tB-x\r\n\r\nok\tO")
+    (posts,) = read_files([tmp_path / name])
+    assert posts["text"].to_list() == ["#sgs3's rocks!", "ok"]
+    with open_output(tmp_path / "out.conll") as out:
+        out.write(posts, pl.DataFrame({"post": [0], "start": 1, "end": 5, "text": "sgs3", "type": "phone"}))
+    assert (tmp_path / "out.conll").read_text() == "#sgs3's\tB-phone\nrocks!\tO\n\nok\tO\n\n"
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a.csv", "a.parquet", "a.xlsx"])

@@ -248,6 +248,7 @@ def test_nested_posts_are_read_as_the_message_advises(read):
         ("a.jsonl", '{"text": "a"}\n\n{"text": "b\n', "a.jsonl:3: not valid JSON"),
         ("a.jsonl", '{"text": "a"}\n\n{"text": ["b"]}\n', "a.jsonl:3: 'text' holds a list"),
         ("a.jsonl", '{"text": "a"}\n5\n', "a.jsonl:2: expected an object"),
+        ("a.jsonl", b'{"text": "\xc3\xa9"}\n{"text": "\xe2\x80"}\n', "a.jsonl:2: .*--encoding"),
         ("a.jsonl", '{"words": "a"}\n', "found 'words'"),
         ("a.jsonl", '{"text": "a", "x": ' + "[" * 100_000 + "\n", "a.jsonl:1: .*nested too deeply"),
         ("a.json", '[\n{"text": "a"},\n{"text": oops},\n{"text": "c"}]', "a.json:3: not valid JSON"),
@@ -341,6 +342,8 @@ def test_a_canonical_frame_is_left_as_it_is():
     ("name", "columns", "count", "filled"),
     [
         ("GalaxyS3.csv", {}, 250, {"thread", "title", "time"}),
+        ("wnut17train.conll", {}, 3394, set()),
+        ("tweebank-dev.bio", {}, 710, set()),
         ("msm2013-train.tsv", {}, 2815, set()),
         ("msm2013-unlabelled.tsv", {}, 1526, set()),
         ("r_iphone_posts_1.json", {"text": "post_text"}, '"post_text"', {"thread", "title", "time"}),

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from byname.formats.posts import FIELDS, KEPT
+from byname.formats.rows import TOKENS
 from byname.formats.sources import Source
 from byname.formats.writers import as_json, open_bytes, open_json, open_table, output_format, write_table
 
@@ -35,7 +36,7 @@ def open_output(path: Source | None) -> Iterator[Output]:
         from byname.formats.tagged_tokens import tagged_tokens
 
         with open_bytes(path) as put:
-            yield Output(lambda posts, mentions: put(tagged_tokens(posts["text"], mentions)))
+            yield Output(lambda posts, mentions: put(tagged_tokens(posts, mentions)))
     elif kind in ("jsonl", "json"):
         with open_json(path) as write_objects:
             yield Output(lambda posts, mentions: write_objects(post_objects(posts, mentions)))
@@ -88,7 +89,7 @@ def _kept(posts: pl.DataFrame, taken: list[str]) -> list[pl.Series]:
     """The kept columns. One whose name the output already uses, such as `score`, becomes `post_score`."""
     columns = []
     for column in posts.iter_columns():
-        if column.name not in FIELDS:
+        if column.name not in (*FIELDS, TOKENS):
             name = column.name.removeprefix(KEPT)
             while name in taken:
                 name = f"post_{name}"

@@ -18,9 +18,20 @@ from byname.errors import BynameError
 from byname.formats.atomic import refuse_overwrite
 from byname.formats.dates import DateOrder, Dates, parse_year
 from byname.formats.nesting import Flattener
-from byname.formats.readers import BATCH_ROWS, read_rows
+from byname.formats.readers import read_rows
 from byname.formats.rejects import Rejects, collect_rejects
-from byname.formats.rows import FrameRows, Rows, Wanted, find, from_pandas, listed, plain, text_of
+from byname.formats.rows import (
+    BATCH_ROWS,
+    TOKENS,
+    FrameRows,
+    Rows,
+    Wanted,
+    find,
+    from_pandas,
+    listed,
+    plain,
+    text_of,
+)
 from byname.formats.sources import BLOCK_BYTES, Source, expand, name_of
 
 __all__ = ["Reading", "canonical", "distinct", "parse_year", "read_files", "read_records"]
@@ -213,6 +224,8 @@ class _Shaper:
             found = find(kept, rows.names)
             column = rows.verbatim(found[0]) if found else _nulls(rows)
             columns[KEPT + kept if kept in FIELDS else kept] = column
+        if TOKENS in rows.names:
+            columns[TOKENS] = rows.column(TOKENS)
         self._count += len(rows)
         frame = pl.DataFrame(columns)
         if not problems:

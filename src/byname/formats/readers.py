@@ -1,41 +1,39 @@
 """Choosing a reader for a file, and the readers that are a few lines around a library."""
 
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from byname.errors import BynameError
+from byname.formats.conll import read_tokens
 from byname.formats.delimited import find_layout, read_delimited
-from byname.formats.headers import HEAD_ROWS, find_header, likely_header, under_header
 from byname.formats.json_records import read_json_document, read_json_lines
 from byname.formats.nesting import Flattener
-from byname.formats.rows import FrameRows, Refuse, Rows, Wanted, as_text, listed
+from byname.formats.rows import BATCH_ROWS, TOKENS, FrameRows, Refuse, Rows, Wanted
 from byname.formats.sources import (
     BLOCK_BYTES,
-    COMPRESSED_SUFFIXES,
     Block,
+    first_line,
     format_of,
     name_of,
-    read_bytes,
     read_utf8,
+    seekable,
     split_lines,
     undecoded,
     whole_lines,
 )
+from byname.formats.workbooks import read_workbook
 
-FORMATS = ("jsonl", "json", "csv", "tsv", "parquet", "xlsx", "text")
-# About a block's worth of forum posts.
-BATCH_ROWS = 8192
+FORMATS = ("jsonl", "json", "csv", "tsv", "parquet", "xlsx", "text", "conll")
 
 _STARTS_ARRAY = re.compile(r'\s*\[\s*(?:[{"\]]|null|$)')
 _STARTS_OBJECT = re.compile(r'\s*\{\s*(?:["}]|$)')
 _OPENS_OVER_LINES = re.compile(r"\s*\{[^\r\n]*(?<![}\s])\s*[\r\n]\s*[^{\s]|\s*\{\s*$")
+_TAGGED_TOKEN = re.compile(r"(?:\S*[\t ]){1,10}(?:O|[BILUES]-\S+)\s*")
 _NOT_TEXT = re.compile(r"PK\x03\x04|PAR1|%PDF-|BZh\d1AY|.7zXZ\x00|SQLite format|[^\x00]{0,200}\x00\x00\x00")
 
 
@@ -57,7 +55,10 @@ def read_rows(
         yield from _read_parquet(path, wanted)
         return
     if named == "xlsx":
-        yield from _read_workbook(path, wanted, refuse)
+        yield from read_workbook(path, wanted, refuse)
+        return
+    if named == "conll":
+        yield from _read_conll(path, wanted, encoding)
         return
 
     pieces = read_utf8(path, encoding)
@@ -70,6 +71,10 @@ def read_rows(
     kind = format if format in ("text", "csv", "tsv") else _format_shown(head, named, wanted)
     if kind == "text":
         yield from _read_plain(whole_lines(pieces, path), wanted, refuse, live=not path.is_file())
+    elif kind == "conll" and path.is_file():
+        yield from _read_conll(path, wanted, encoding)
+    elif kind == "conll":
+        raise BynameError("this looks like CoNLL; add --format conll, or else --format text", name_of(path))
     elif kind in ("csv", "tsv"):
         yield from read_delimited(whole_lines(pieces, path), path, wanted, refuse, ragged=ragged)
     else:
@@ -85,12 +90,14 @@ def _first_lines(pieces: Iterator[bytes]) -> bytes:
     head = b""
     for piece in pieces:
         head += piece
-        if b"\n" in piece or len(head) >= BLOCK_BYTES // 8:
+        if b"\n" in head.lstrip() or len(head) >= BLOCK_BYTES // 8:
             break
     return head
 
 
 def _format_shown(head: str, named: str | None, wanted: Wanted) -> str:
+    if named in (None, "text", "tsv") and wanted.needs_main and _is_conll(head):
+        return "conll"
     if named in ("csv", "tsv"):
         return named
     if _STARTS_ARRAY.match(head):
@@ -109,6 +116,22 @@ def _format_shown(head: str, named: str | None, wanted: Wanted) -> str:
     terse = not dialect.padded and all(re.fullmatch(r"[\w.]*", cell) for cell in header.cells)
     signs = [header.skip == 1, several, terse or dialect.separator == "\t"]
     return "csv" if sum(signs) >= 2 else "text"
+
+
+def _is_conll(head: str) -> bool:
+    """CoNLL goes by many extensions, but most of its lines end in a tag, and those of no other text do."""
+    lines = [line for line in split_lines(head[:2000]) if line.strip()]
+    return len(lines) > 1 and 2 * sum(bool(_TAGGED_TOKEN.fullmatch(line)) for line in lines) > len(lines)
+
+
+def _read_conll(path: Path, wanted: Wanted, encoding: str | None) -> Iterator[Rows]:
+    """Each message is a post: its tokens joined by spaces. In place of a line, it has its number."""
+    messages, done = read_tokens(path, encoding), 0
+    while batch := list(islice(messages, BATCH_ROWS)):
+        texts = pl.Series(wanted.chosen.get(wanted.main, wanted.main), [message.text for message in batch])
+        tokens = pl.Series(TOKENS, ["\t".join(message.tokens or ()) for message in batch])
+        yield FrameRows(pl.DataFrame([texts, tokens]), partial(range, done + 1, done + 1 + len(batch)))
+        done += len(batch)
 
 
 def _read_plain(blocks: Iterable[Block], wanted: Wanted, refuse: Refuse, *, live: bool) -> Iterator[Rows]:
@@ -141,16 +164,9 @@ def _is_utf8(data: bytes) -> bool:
         return False
 
 
-def _seekable(path: Path) -> Path | io.BytesIO:
-    """Parquet and workbooks are read from the end, so a pipe or a compressed copy is first read whole."""
-    if path.is_file() and path.suffix.lower() not in COMPRESSED_SUFFIXES:
-        return path
-    return io.BytesIO(b"".join(read_bytes(path)))
-
-
 def _read_parquet(path: Path, wanted: Wanted) -> Iterator[Rows]:
     try:
-        table = pl.scan_parquet(_seekable(path), glob=False, hive_partitioning=False)
+        table = pl.scan_parquet(seekable(path), glob=False, hive_partitioning=False)
         names = table.collect_schema().names()
         if not wanted.fields_in(names):
             raise BynameError(wanted.missing(names), name_of(path))
@@ -159,54 +175,4 @@ def _read_parquet(path: Path, wanted: Wanted) -> Iterator[Rows]:
             yield FrameRows(frame, partial(range, done + 1, done + 1 + frame.height))
             done += frame.height
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise BynameError(f"is not a readable Parquet file ({_first_line(error)})", name_of(path)) from None
-
-
-def _read_workbook(path: Path, wanted: Wanted, refuse: Refuse) -> Iterator[Rows]:
-    """Every visible sheet that has the header of the best one; notes on other sheets are passed over."""
-    sheets = _sheets(path)
-    headers = {name: find_header(rows[:HEAD_ROWS], wanted) for name, rows in sheets.items()}
-    fields = {name: wanted.fields_in(header.names) for name, header in headers.items() if header}
-    if not fields:
-        found = likely_header([cells for rows in sheets.values() for cells in rows[:HEAD_ROWS]])
-        if not any(found):
-            return
-        raise BynameError(f"{wanted.missing(found)} (sheets: {listed(sheets)})", name_of(path))
-    for name, header in headers.items():
-        if header and fields[name] >= min(max(fields.values()), 2):
-            width = len(header.names)
-            records = (
-                (line, cells[:width]) for line, cells in enumerate(sheets[name], 1) if line > header.skip
-            )
-            while batch := list(islice(records, BATCH_ROWS)):
-                yield under_header(header, batch, refuse, ragged=True)
-
-
-def _sheets(path: Path) -> dict[str, list[list[str]]]:
-    try:
-        import python_calamine as calamine
-    except ImportError:
-        raise BynameError("reading workbooks needs: pip install 'byname[excel]'", name_of(path)) from None
-    try:
-        with calamine.load_workbook(_seekable(path)) as book:
-            visible = [s.name for s in book.sheets_metadata if s.visible == calamine.SheetVisibleEnum.Visible]
-            merges = path.suffix.lower() != ".ods"  # The library cannot tell them in this format.
-            return {
-                name: _cells(book.get_sheet_by_name(name, load_merged_cells=merges), merges)
-                for name in visible
-            }
-    except (calamine.CalamineError, OSError) as error:
-        raise BynameError(f"is not a readable workbook ({_first_line(error)})", name_of(path)) from None
-
-
-def _cells(sheet: Any, merges: bool) -> list[list[str]]:
-    """A sheet as text. A cell merged downward, such as a brand beside its models, fills each of its rows."""
-    rows = [[as_text(cell) or "" for cell in row] for row in sheet.to_python(skip_empty_area=False)]
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges if merges else ():
-        for row in rows[top + 1 : bottom + 1]:
-            row[column : column + 1] = rows[top][column : column + 1]
-    return rows
-
-
-def _first_line(error: BaseException) -> str:
-    return str(error).partition("\n")[0]
+        raise BynameError(f"is not a readable Parquet file ({first_line(error)})", name_of(path)) from None

@@ -18,6 +18,10 @@ from byname.formats.sources import mend
 
 # A value from JSON that is carried to the output keeps its spelling, whatever its type in other records.
 RAW_JSON = pl.Struct({"json": pl.String})
+# About a block's worth of forum posts.
+BATCH_ROWS = 8192
+# The column in which posts read from CoNLL carry their tokens to the output.
+TOKENS = "conll:tokens"
 _LONGEST_NAME = 100
 
 Refuse = Callable[[int, str, object], None]

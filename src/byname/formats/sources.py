@@ -50,6 +50,8 @@ _ZSTD_MAGIC = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # A frame, or the inde
 _ZSTD_WINDOW_LOG = 31  # Reddit's dumps are written with --long=31.
 # Ordinary ASCII can pass for any of these.
 _SEVEN_BIT = ("hz", "utf-7", "iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr")
+# JSON is Unicode by definition, so a stray byte is one bad record and no sign of another encoding.
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MARK = "byname.mark"
 codecs.register_error(_MARK, lambda error: ("\udcff", cast(UnicodeDecodeError, error).end))
@@ -159,7 +161,7 @@ def read_utf8(path: Source, encoding: str | None = None) -> Iterator[bytes]:
     """A text file in pieces of UTF-8, line ends untouched. Bytes that its encoding forbids stay invalid."""
     pieces = read_bytes(path)
     head = next(pieces, b"")
-    codec = _codec(encoding or _detect(head))
+    codec = _codec(encoding or _detect(head, _UNICODE if format_of(path) in ("json", "jsonl") else None))
     pieces = chain([head], pieces)
     if codec not in ("utf-8", "utf-8-sig"):
         pieces = (text.encode(errors="surrogateescape") for text in codecs.iterdecode(pieces, codec, _MARK))
@@ -172,10 +174,16 @@ def read_utf8(path: Source, encoding: str | None = None) -> Iterator[bytes]:
         ) from None
 
 
-def _detect(head: bytes) -> str:
+def _detect(head: bytes, allowed: Iterable[str] | None) -> str:
     import chardet
 
-    found = chardet.detect(head, max_bytes=BLOCK_BYTES, exclude_encodings=_SEVEN_BIT)["encoding"]
+    found = chardet.detect(
+        head,
+        max_bytes=BLOCK_BYTES,
+        include_encodings=allowed,
+        exclude_encodings=_SEVEN_BIT,
+        no_match_encoding=None,
+    )["encoding"]
     return "utf-8" if found in (None, "ascii") else str(found)
 
 
@@ -255,3 +263,15 @@ def open_text(path: Source, encoding: str | None = None) -> Iterator[Iterator[st
                 yield line + "\n"
 
     yield lines(whole_lines(read_utf8(path, encoding), path))
+
+
+def seekable(path: Path) -> Path | io.BytesIO:
+    """Parquet and workbooks are read from the end, so a pipe or a compressed copy is first read whole."""
+    if path.is_file() and path.suffix.lower() not in COMPRESSED_SUFFIXES:
+        return path
+    return io.BytesIO(b"".join(read_bytes(path)))
+
+
+def first_line(error: BaseException) -> str:
+    """What a library says of a file, cut to fit a one-line message."""
+    return str(error).partition("\n")[0]

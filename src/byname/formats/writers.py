@@ -13,7 +13,7 @@ import polars as pl
 from byname.errors import BynameError
 from byname.formats.atomic import replacing, replacing_file, writing
 from byname.formats.rows import RAW_JSON
-from byname.formats.sources import COMPRESSED_SUFFIXES, Source, format_of, zstd
+from byname.formats.sources import COMPRESSED_SUFFIXES, Source, first_line, format_of, zstd
 
 Write = Callable[[pl.DataFrame], None]
 
@@ -179,7 +179,7 @@ def _parquet(path: Source) -> Iterator[Write]:
         try:
             pl.concat(parts, how="diagonal_relaxed").sink_parquet(draft)
         except pl.exceptions.PolarsError as error:
-            raise BynameError(f"cannot be written: {str(error).splitlines()[0]}", path) from None
+            raise BynameError(f"cannot be written: {first_line(error)}", path) from None
 
 
 @contextmanager
