@@ -1,6 +1,5 @@
 """The tables of docs/gren.md: `python -m benchmarks.gren [accuracy|speed]`."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -26,6 +25,13 @@ from byname.text.phrases import Phrases, phrase_keys
 
 PHONES = DATA / "phones"
 SCORES = [f"{task} {measure}" for task in ("recognition", "link") for measure in ("P", "R", "F1")]
+# A child inherits its parent's peak memory, so commands are started from a small process.
+LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
 
 
 def load(name):
@@ -110,7 +116,7 @@ def brand_variations(work):
 
 
 def keyed_variations(key):
-    """For each product in the answer key, most mentioned first: its names, one spelling for each phrase key."""
+    """For each product in the answer key, most mentioned first: a spelling of each name, by phrase key."""
     names = defaultdict(list)
     for post in key.values():
         for answer in post.mentions:
@@ -165,12 +171,9 @@ def candidate_recall(work, variations):
 def run(*arguments):
     """A byname command's wall-clock seconds, CPU seconds and peak memory in GB."""
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "byname", *map(str, arguments)])
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
+    command = [sys.executable, "-c", LAUNCHER, sys.executable, "-m", "byname", *map(str, arguments)]
+    cpu, kilobytes = map(float, subprocess.check_output(command).split())
+    return time.perf_counter() - start, cpu, kilobytes * 1024 / 1e9
 
 
 def speed():

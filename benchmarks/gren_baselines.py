@@ -1,4 +1,4 @@
-"""The thesis's three baselines. The two CRFs learn from GREN's sentences and link through GREN's name lists."""
+"""The thesis's three baselines. The CRFs learn from GREN's sentences and link through its name lists."""
 
 from itertools import pairwise
 

@@ -150,3 +150,8 @@ def test_accuracy_on_the_car_forum(data):
     cars = data / "cars"
     model = byname.learn(cars / "posts.jsonl.gz", cars / "catalog.csv", method="gren")
     assert evaluate_links(model, cars / "dev.gold.jsonl").link.f1 > 0.8
+
+
+def test_a_name_in_digits_does_not_take_another_products_formal_name():
+    model = byname.learn(["my Nokia 1 died"], ["Nokia 1", "Nokia One"], method="gren")
+    assert links(model, "Nokia 1, Nokia One") == [("Nokia 1", "Nokia 1"), ("Nokia One", "Nokia One")]

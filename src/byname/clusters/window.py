@@ -5,9 +5,9 @@ With f(n) = n log n, merging clusters a and b loses mutual information (times th
     the sum over contexts r of f(x) + f(y) - f(x + y), where x and y count a and b in context r,
     plus terms that need only a's and b's own counts.
 
-A context is a cluster on one side. It adds nothing unless both a and b occur in it, so a rare word changes few
-sums. Admitting a word never lowers a loss and merging lowers losses only a little, so each cluster keeps a
-floor under its losses, and the search for the cheapest merge passes over nearly all of them.
+A context is a cluster on one side. It adds nothing unless both a and b occur in it, so a rare word changes
+few sums. Admitting a word never lowers a loss and merging lowers losses only a little, so each cluster keeps
+a floor under its losses, and the search for the cheapest merge passes over nearly all of them.
 """
 
 from typing import NamedTuple
@@ -43,13 +43,13 @@ def empty_window(slots: int) -> Window:
 
 
 @step
-def _f(table: Array, count: int) -> float:
+def _f(table: Array, count: int | np.uint64) -> float:
     n = np.uint64(count)
     return table[n] if n < TABULATED else n * np.log(np.float64(n))  # type: ignore[no-any-return]
 
 
 @step
-def _add_to_context(sums: Array, context: Array, a: int, amount: int, table: Array) -> None:
+def _add_to_context(sums: Array, context: Array, a: int | np.intp, amount: int, table: Array) -> None:
     """Count cluster a `amount` more times in a context, and update its row of sums."""
     before = np.uint64(context[a])
     after = before + np.uint64(amount)
@@ -83,8 +83,8 @@ def admit(window: Window, slot: int, size: int, neighbours: Array) -> None:
             degrees[d] += context[d]
         _weigh_context(sums, context, 1.0, table)
     for side in range(2):
-        for d in np.flatnonzero(neighbours[side]):
-            _add_to_context(sums[slot], counts[side, d], slot, neighbours[side, d], table)
+        for other in np.flatnonzero(neighbours[side]):
+            _add_to_context(sums[slot], counts[side, other], slot, neighbours[side, other], table)
     sizes[slot], degrees[slot], floors[slot] = size, neighbours.sum(), -np.inf
 
 

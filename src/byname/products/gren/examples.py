@@ -45,7 +45,7 @@ def pick_negatives(candidates: Candidates, links: Links) -> Array:
     is_code = [has_digit(name) and any(map(str.isalpha, name)) for name in names]
     is_short = np.array([len(name) <= (2 if name.isdigit() else 1) for name in names])
     unlinked, many = links.products == NO_LABEL, candidates.follows_many_brands()
-    return np.where(is_code, unlinked & many, unlinked | many | is_short)
+    return np.asarray(np.where(is_code, unlinked & many, unlinked | many | is_short))
 
 
 def select_sentences(rewritten: Rewritten, name_labels: Array) -> Examples:

@@ -47,7 +47,10 @@ def positive_names(corpus: Corpus, catalog: Catalog, branding: Branding) -> dict
         if catalog.products[number].brand in (usage.brands or first_word.brands)
         and (has_digit(name) or not usage.is_one_word)  # "Ones" is not the model One S.
     }
-    return vouched | {name: number for number, product in products for name in formal_names(product)}
+    derived = vouched | {name: number for number, product in products for name in formal_names(product)}
+    # Of two that share a key the later wins, and "Nokia 1" must not go to a "Nokia One".
+    exact = {fold(product.name): number for number, product in products}
+    return {name: number for name, number in derived.items() if name not in exact} | exact
 
 
 class _Usage(NamedTuple):
