@@ -168,6 +168,14 @@ def test_a_key_that_appears_late(read, monkeypatch):
     assert (len(found), found[-1]["title"]) == (500, "late")
 
 
+@pytest.mark.parametrize("columns", [{}, {"text": "text"}])
+def test_records_of_changing_shape(read, monkeypatch, columns):
+    monkeypatch.setattr(sources, "BLOCK_BYTES", 64)
+    shapes = [{"text": "a"}, {"text": "b", "n": {"x": 1}}, {"text": 3, "a\\b": 0}, "d", {}, {"text": "e"}]
+    found = read("a.jsonl", as_lines(shape for shape in shapes for _ in range(40)), columns=columns)
+    assert texts(found) == [text for text in ["a", "b", "3", "d", "", "e"] for _ in range(40)]
+
+
 def test_json_numbers_become_ids_without_loss(read):
     found = read(
         "a.jsonl", '{"id": 1294030472427835393123, "text": 5}\n{"id": 2.0, "text": null}\n{"text": "c"}'

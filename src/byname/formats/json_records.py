@@ -23,7 +23,7 @@ from byname.formats.sources import (
 )
 
 Values = tuple[list[Any], Callable[[], Sequence[int]]]
-"""Decoded values, and a way to work out their line numbers."""
+"""Decoded values (all structs, or none), and a way to work out their line numbers."""
 
 _FAST = msgspec.json.Decoder()
 # The standard parser is slower, but accepts what real dumps hold: half an emoji, NaN, a raw tab.
@@ -31,15 +31,46 @@ _LENIENT = json.JSONDecoder(strict=False)
 _NOT_JSON = (msgspec.DecodeError, ValueError, RecursionError)
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _OPENS_ARRAY = re.compile(rb"\s*\[")
+_MOST_KEYS = 200
 _SMALL = 1 << 18
 _TOO_DEEP = "this record is nested too deeply"
 
 
+class _Decoder:
+    """Decodes objects into structs once their keys are known, which takes half the time that dicts do."""
+
+    def __init__(self, *, lines: bool) -> None:
+        self._lines = lines
+        self._keys: list[str] = []
+        self._known: Callable[[bytes], list[Any]] | None = None
+
+    def decode(self, data: bytes) -> list[Any]:
+        if self._known:
+            with suppress(msgspec.ValidationError):  # A new key, or a value that is no object.
+                return self._known(data)
+        values: list[Any] = _FAST.decode_lines(data) if self._lines else _FAST.decode(data)
+        if set(map(type, values)) == {dict}:
+            self._learn(sorted(set(self._keys).union(*values)))
+        return values
+
+    def _learn(self, keys: list[str]) -> None:
+        self._known = None
+        if 0 < len(keys) <= _MOST_KEYS and all(re.fullmatch(r"[\w .-]+", key) for key in keys):
+            names = {f"key{number}": key for number, key in enumerate(keys)}
+            fields: Any = [(name, Any, None) for name in names]
+            record: Any = msgspec.defstruct(
+                "Record", fields, rename=names, forbid_unknown_fields=True, gc=False
+            )
+            decoder = msgspec.json.Decoder(record if self._lines else list[record])
+            self._keys, self._known = keys, decoder.decode_lines if self._lines else decoder.decode
+
+
 def read_json_lines(blocks: Iterable[Block], refuse: Refuse) -> Iterator[Values]:
     """One value a line."""
+    decoder = _Decoder(lines=True)
     for block in blocks:
         try:
-            values = _FAST.decode_lines(block.data)
+            values = decoder.decode(block.data)
         except _NOT_JSON:
             yield _line_by_line(block, refuse)
         else:
@@ -101,6 +132,7 @@ def _scan(line: int, text: str) -> tuple[list[Any], list[int], int, Exception | 
 def read_json_document(pieces: Iterable[bytes], path: Source) -> Iterator[Values]:
     """The items of an array, or objects that follow each other. Only one piece is in memory at a time."""
     held, in_array, patience = Block(1, b""), False, 0
+    decoder = _Decoder(lines=False)
     for piece in chain(pieces, [None]):
         held = Block(held.line, held.data + (piece or b""))
         # A record longer than a piece is tried again only once the text has doubled, which keeps time linear.
@@ -109,7 +141,7 @@ def read_json_document(pieces: Iterable[bytes], path: Source) -> Iterator[Values
         while held.data:
             if not in_array and _OPENS_ARRAY.match(held.data):
                 held, in_array = Block(held.line, held.data.replace(b"[", b" ", 1)), True
-            batch, held, error = _whole_items(held) or _scanned_items(held)
+            batch, held, error = _whole_items(held, decoder) or _scanned_items(held)
             if batch[0]:
                 yield batch
             if in_array and held.data.startswith(b"]"):
@@ -134,12 +166,12 @@ _Items = tuple[Values, Block, Exception | None]
 """The values at a block's start, the rest of it, and why that could not be decoded."""
 
 
-def _whole_items(block: Block) -> _Items | None:
+def _whole_items(block: Block, decoder: _Decoder) -> _Items | None:
     """Decode up to the last `},` at once. That succeeds only if it ends an item, as it nearly always does."""
     if stop := block.data.rfind(b"},") + 1:
         items = Block(block.line, block.data[:stop])
         with suppress(*_NOT_JSON):
-            values = _FAST.decode(b"".join([b"[", items.data, b"]"]))
+            values = decoder.decode(b"".join([b"[", items.data, b"]"]))
             rest = Block(block.line + count_lines(items.data), block.data[stop + 1 :])
             return (values, partial(_lines_of_values, items)), rest, None
     return None

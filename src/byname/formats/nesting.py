@@ -6,7 +6,7 @@ from typing import Any
 
 from byname.errors import BynameError
 from byname.formats.json_records import Values
-from byname.formats.rows import RecordRows, Refuse, Wanted, find, listed
+from byname.formats.rows import RecordRows, Refuse, Wanted, are_structs, find, listed
 
 Record = dict[str, Any]
 
@@ -25,11 +25,13 @@ class Flattener:
 
     def rows(self, batch: Values) -> RecordRows:
         values, lines = batch
-        if set(map(type, values)) - {dict}:
+        if not are_structs(values) and set(map(type, values)) - {dict}:
             values, lines = self._as_records(values, lines())
-        if self._paths:
-            values = [{**record, **_at_paths(record, self._paths)} for record in values]
         rows = RecordRows(values, lines)
+        if self._paths:
+            rows = RecordRows(
+                [{**record, **_at_paths(record, self._paths)} for record in rows.records], lines
+            )
         main = self._wanted.main
         if not self._wanted.needs_main:
             rows = self._unwrapped(rows)
@@ -84,7 +86,7 @@ class Flattener:
         name = self._wanted.chosen[self._wanted.main]
         records, owners = [], []
         for row, record in enumerate(rows.records):
-            if find(name, list(record)):
+            if any(record[key] is not None for key in find(name, list(record))):
                 within = [record[key] for key in _post_lists(record)]
                 found = [record, *_holders(name, within, record)]
             else:

@@ -9,8 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import repeat
+from operator import attrgetter
 from typing import Any
 
+import msgspec
 import numpy as np
 import polars as pl
 
@@ -151,33 +153,55 @@ class FrameRows(Rows):
 class RecordRows(Rows):
     """Records from JSON or from Python, each with its own keys."""
 
-    def __init__(self, records: Sequence[dict[str, Any]], lines: Callable[[], Sequence[int]]) -> None:
-        self.records, self.lines = records, lines
-        self.names = sorted(name for name in set[str]().union(*records) if isinstance(name, str))
-        self._fetched: dict[str, tuple[list[Any], set[type]]] = {}
+    def __init__(self, records: Sequence[Any], lines: Callable[[], Sequence[int]]) -> None:
+        """`records` are dicts, or structs of one type."""
+        self._records, self.lines = records, lines
+        self._attributes: dict[str, str] = {}
+        if are_structs(records):
+            first = records[0]
+            self._attributes = dict(zip(first.__struct_encode_fields__, first.__struct_fields__, strict=True))
+        keys = self._attributes or set[str]().union(*records)
+        self.names = sorted(name for name in keys if isinstance(name, str))
+        self._strings: dict[str, pl.Series | None] = {}
 
     def __len__(self) -> int:
-        return len(self.records)
+        return len(self._records)
+
+    @cached_property
+    def records(self) -> Sequence[dict[str, Any]]:
+        if not self._attributes:
+            return self._records
+        pairs = (
+            zip(self._attributes, msgspec.structs.astuple(record), strict=True) for record in self._records
+        )
+        return [{key: value for key, value in record if value is not None} for record in pairs]
 
     def column(self, name: str) -> pl.Series:
-        return _text_column(*self._fetch(name))
+        strings = self._as_strings(name)
+        return _text_column(self._values(name)) if strings is None else strings
 
     def nested(self, name: str) -> list[int]:
-        values, types = self._fetch(name)
-        return [] if types.isdisjoint((list, dict)) else _nested_rows(values)
+        return _nested_rows(self._values(name)) if self._as_strings(name) is None else []
 
     def verbatim(self, name: str) -> pl.Series:
-        return pl.Series("json", list(map(_as_json, self._fetch(name)[0])), pl.String).to_frame().to_struct()
+        return pl.Series("json", list(map(_as_json, self._values(name))), pl.String).to_frame().to_struct()
 
     def record(self, row: int) -> Mapping[str, Any]:
         return self.records[row]
 
-    def _fetch(self, name: str) -> tuple[list[Any], set[type]]:
-        """A key's values and their types, without a Python step for each record."""
-        if name not in self._fetched:
-            values = list(map(dict.get, self.records, repeat(name)))
-            self._fetched[name] = values, set(map(type, values))
-        return self._fetched[name]
+    def _values(self, name: str) -> list[Any]:
+        if self._attributes:
+            return list(map(attrgetter(self._attributes[name]), self._records))
+        return list(map(dict.get, self._records, repeat(name)))
+
+    def _as_strings(self, name: str) -> pl.Series | None:
+        if name not in self._strings:
+            self._strings[name] = _strings(self._values(name))
+        return self._strings[name]
+
+
+def are_structs(values: Sequence[object]) -> bool:
+    return bool(values) and isinstance(values[0], msgspec.Struct)
 
 
 def _nested_rows(values: Iterable[object]) -> list[int]:
@@ -185,20 +209,24 @@ def _nested_rows(values: Iterable[object]) -> list[int]:
 
 
 def _as_json(value: object) -> str:
-    import msgspec
-
     try:
         return msgspec.json.encode(value, enc_hook=str).decode()
     except UnicodeEncodeError:
         return json.dumps(value, default=str)
 
 
-def _text_column(values: Sequence[object], types: set[type] | None = None) -> pl.Series:
-    types = (types or set(map(type, values))) - {type(None)}
-    with suppress(UnicodeEncodeError, TypeError, OverflowError):  # Half an emoji, or a huge number.
-        if types <= {str}:
+def _strings(values: Sequence[object]) -> pl.Series | None:
+    """The values as a column if each is a sound string or None, as nearly always; Polars checks that."""
+    # Polars goes by the first value's type, and would convert some others.
+    if isinstance(next((value for value in values if value is not None), ""), str):
+        with suppress(TypeError, UnicodeEncodeError):
             return pl.Series(values, dtype=pl.String)
-        if types == {int}:
+    return None
+
+
+def _text_column(values: Sequence[object]) -> pl.Series:
+    if set(map(type, values)) <= {int, type(None)}:
+        with suppress(TypeError, OverflowError):
             return pl.Series(values, dtype=pl.Int64).cast(pl.String)
     return pl.Series(list(map(as_text, values)), dtype=pl.String)
 
@@ -235,5 +263,6 @@ def from_pandas(column: Any) -> pl.Series:
         values = column.to_numpy("datetime64[us]" if column.dtype.kind == "M" else None)
         return pl.Series(values, nan_to_null=True)
     cells = column.to_numpy(object, na_value=None).tolist()
-    types = set(map(type, cells))
-    return _text_column(cells, types) if types.isdisjoint((list, dict)) else pl.Series(cells, dtype=pl.Object)
+    if (strings := _strings(cells)) is not None:
+        return strings
+    return pl.Series(cells, dtype=pl.Object) if _nested_rows(cells) else _text_column(cells)
