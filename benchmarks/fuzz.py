@@ -5,6 +5,7 @@ cache of their own. `linear` times adversarial markup at two sizes instead.
 """
 
 import argparse
+import contextlib
 import faulthandler
 import gzip
 import io
@@ -14,6 +15,7 @@ import os
 import random
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from benchmarks.measure import best_time, table
@@ -146,18 +148,47 @@ def fuzz_readers(rng, folder):
         sources.BLOCK_BYTES = usual
 
 
+def fuzz_model(model, rng, folder):
+    """A model whose numbers were altered, under a checksum that matches, is refused or tags within bounds."""
+    import numpy as np
+
+    import byname
+    from byname.errors import BynameError
+    from byname.tagging import folder as models
+
+    method, stored = models.load(model)
+    arrays, name = dict(stored.arrays), rng.choice(sorted(stored.arrays))
+    array = arrays[name].copy()
+    if rng.random() < 0.3 and array.ndim:
+        array = rng.choice(
+            [array[:0], array[:1], array[1:], array[::-1], array[..., :-1], np.concatenate([array] * 2)]
+        )
+    else:
+        value = np.array(rng.choice([-2, -1, 0, 1, 255, array.size, 2**31 - 1, 2**62])).astype(array.dtype)
+        array.reshape(-1)[rng.randrange(array.size or 1) :: rng.choice([1, 2, 7, 10**9])] = value
+    models.save(folder / "model", method, models.Stored(stored.settings, {**arrays, name: array}))
+    with contextlib.suppress(BynameError):
+        altered = byname.load(folder / "model")
+        names = [word for label in altered.labels for word in (label, *label.split())]
+        texts = [" ".join(rng.choices([*names[:2000], "my", "the", "is", "."], k=12)) for _ in range(200)]
+        try:
+            list(altered.tag_many([{"text": text, "title": text[:30], "thread": text[:1]} for text in texts]))
+        except Exception as error:
+            raise AssertionError(f"after altering {name}: {error!r}") from error
+
+
 TARGETS = {"tokenizer": fuzz_tokenizer, "markup": fuzz_markup, "readers": fuzz_readers}
 
 
-def fuzz(target, seconds, seed):
-    """Try seeds from `seed` on until `seconds` of processor time are spent, and return those that failed."""
+def fuzz(attempt, seconds, seed):
+    """Try seeds from `seed` on for `seconds`, and return those that failed."""
     logging.getLogger("byname").disabled = True
-    failed, first = [], seed
+    failed, first, deadline = [], seed, time.monotonic() + seconds
     with tempfile.TemporaryDirectory() as folder:
-        while seed == first or time.process_time() < seconds:
+        while seed == first or time.monotonic() < deadline:
             faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
             try:
-                TARGETS[target](random.Random(seed), Path(folder))
+                attempt(random.Random(seed), Path(folder))
             except KeyboardInterrupt:
                 break
             except BaseException as error:  # A Rust library's panic is no Exception.
@@ -165,7 +196,7 @@ def fuzz(target, seconds, seed):
                 print(f"seed {seed}: {error!r:.300}", flush=True)
             seed += 1
     faulthandler.cancel_dump_traceback_later()
-    print(f"{target}: {seed - first:,} seeds in {time.process_time():.0f} s of CPU, {len(failed)} failures")
+    print(f"{seed - first:,} seeds in {time.process_time():.0f} s of CPU, {len(failed)} failures")
     return failed
 
 
@@ -188,13 +219,15 @@ def linear(size=20_000):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("target", choices=[*TARGETS, "linear"])
+    parser.add_argument("target", choices=[*TARGETS, "model", "linear"])
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--model", type=Path, help="the folder that the target `model` alters copies of")
     arguments = parser.parse_args()
     if arguments.target == "linear":
         linear()
     else:
         with tempfile.TemporaryDirectory() as cache:
             os.environ.update(NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=cache)
-            raise SystemExit(bool(fuzz(arguments.target, arguments.seconds, arguments.seed)))
+            attempt = TARGETS.get(arguments.target) or partial(fuzz_model, arguments.model)
+            raise SystemExit(bool(fuzz(attempt, arguments.seconds, arguments.seed)))
