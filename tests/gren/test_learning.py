@@ -1,4 +1,5 @@
 import sys
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -9,13 +10,16 @@ import byname
 from byname.errors import BynameError
 from byname.evaluation.links import evaluate_links
 from byname.products.catalog import Catalog
+from byname.products.gren.candidates import Candidates
 from byname.products.gren.features import FEATURES
 from byname.products.gren.learning import fit, learn_gren
 from byname.products.gren.model import GrenModel
+from byname.products.gren.normaliser import normalise
 from byname.products.gren.recogniser import YES
 from byname.products.gren.rewriting import rewrite
 from byname.sequence.viterbi import decode
 from byname.tagging.folder import Stored
+from byname.text.phrases import Phrases
 from byname.text.posts import Texts
 from byname.text.tokens import tokenize
 
@@ -155,3 +159,11 @@ def test_accuracy_on_the_car_forum(data):
 def test_a_name_in_digits_does_not_take_another_products_formal_name():
     model = byname.learn(["my Nokia 1 died"], ["Nokia 1", "Nokia One"], method="gren")
     assert links(model, "Nokia 1, Nokia One") == [("Nokia 1", "Nokia 1"), ("Nokia One", "Nokia One")]
+
+
+def test_a_word_scattered_through_a_formal_name_is_not_linked(catalog, work):
+    names = ["sgs", "amu"]
+    candidates = Candidates(names, Phrases.of(names), [set(), set()], [Counter(), Counter()])
+    siii = [product.name for product in catalog.products].index(SIII)
+    found = normalise(catalog, candidates, work.branding, np.full(2, -1), {siii: Counter({0: 9, 1: 9})})
+    assert found.products.tolist() == [siii, -1]

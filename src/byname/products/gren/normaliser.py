@@ -105,7 +105,9 @@ def _agrees(candidates: Candidates, name: int, product: Product, kind: int) -> b
     own = re.findall(r"\d+", in_digits(candidates.names[name]))
     formal = re.findall(r"\d+", in_digits(fold(product.name)))
     if kind in (CONTAINED, ENDING):
-        return set(own) <= set(formal)
+        # Many ordinary words lie scattered in a long name, but an abbreviation starts where a word does.
+        initials = {word[0] for word in re.findall(r"[^\W\d_]+", fold(product.name))}
+        return set(own) <= set(formal) if own else candidates.names[name][0] in initials
     brands = candidates.brands(name)
     return (not brands or product.brand in brands) and bool(formal) and formal[0] in own
 
