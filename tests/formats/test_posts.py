@@ -153,6 +153,13 @@ def test_plain_text_is_one_post_a_line(read):
     assert texts(found) == ["[quote]hi[/quote], text", "", '"two"\u2028still two', "{braces}"]
 
 
+@pytest.mark.parametrize(
+    "lines", [["comment, please", "b"], ["hello", "body,time"], ['["so"] true'], ["text", "b"]]
+)
+def test_prose_is_not_taken_for_a_table_or_json(read, lines):
+    assert texts(read("a.txt", "\n".join(lines))) == lines
+
+
 def test_utf8_after_a_long_ascii_start(read):
     assert texts(read("a.txt", "plain\n" * 400_000 + "naïve 😀\n"))[-1] == "naïve 😀"
 

@@ -31,10 +31,18 @@ def test_every_way_of_saving_gives_the_same_table(tmp_path, name, content, lines
     assert (table.drop("line").rows(), table["line"].to_list()) == (ROWS, lines)
 
 
-@pytest.mark.parametrize(("name", "header"), [("a.csv", "Name\n"), ("a.txt", "Name\n"), ("a.txt", "")])
+@pytest.mark.parametrize(
+    ("name", "header"),
+    [("a.csv", "Name\n"), ("a.csv", "Our range\nName\n"), ("a.txt", "Name\n"), ("a.txt", "")],
+)
 def test_a_list_of_names_keeps_its_commas(tmp_path, name, header):
     (tmp_path / name).write_text(f"{header}Acme One, Black\n\nBolt 300\n")
     assert read_table(tmp_path / name, NAMES)["name"].to_list() == ["Acme One, Black", "Bolt 300"]
+
+
+def test_one_column_with_a_trailing_separator(tmp_path):
+    (tmp_path / "a.csv").write_text("name,\nBolt 300,\n")
+    assert read_table(tmp_path / "a.csv", NAMES)["name"].to_list() == ["Bolt 300"]
 
 
 def test_a_workbook_with_notes_a_title_and_numbers(tmp_path):

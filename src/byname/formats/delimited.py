@@ -77,7 +77,11 @@ def find_layout(text: str, wanted: Wanted) -> tuple[Dialect, Header | None]:
         if header is None:
             return 0, False, len(likely_header(heads[dialect]))
         agreeing = sum(len(cells) == len(header.names) for cells in heads[dialect][header.skip :])
-        return 1 + wanted.fields_in(header.names) * bool(header.cells), len(header.names) > 1, agreeing
+        return (
+            1 + wanted.fields_in(header.names) * bool(header.cells),
+            max(len(header.names), len(header.cells)) > 1,
+            agreeing,
+        )
 
     heads = {dialect: _head(text, dialect) for dialect in map(Dialect, SEPARATORS)}
     dialect, header = max(

@@ -38,6 +38,7 @@ def find_header(head: Sequence[Cells], wanted: Wanted) -> Header | None:
         fields = wanted.fields_in([cell.strip() for cell in cells])
         # One usual name could be a record's value, unless what lies above it is no table.
         stands_out = row == 0 or not filled[row - 1] or max(filled[:row]) < filled[row]
+        stands_out |= row == 1 and filled[:2] == [1, 1]  # A title above a single column.
         if fields > most and (
             fields > 1 or (stands_out and max(filled[:row], default=0) <= max(filled[row], 2))
         ):

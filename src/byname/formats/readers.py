@@ -100,7 +100,7 @@ def _format_shown(head: str, named: str | None, wanted: Wanted) -> str:
         return "conll"
     if named in ("csv", "tsv"):
         return named
-    if _STARTS_ARRAY.match(head):
+    if _STARTS_ARRAY.match(head) and (named != "text" or re.match(r"\s*\[\s*\{", head)):
         return "json"
     if _STARTS_OBJECT.match(head):
         return "json" if _OPENS_OVER_LINES.match(head) else "jsonl"
@@ -115,7 +115,10 @@ def _format_shown(head: str, named: str | None, wanted: Wanted) -> str:
     several = wanted.fields_in(header.names) > 1 or bool(wanted.chosen)
     terse = not dialect.padded and all(re.fullmatch(r"[\w.]*", cell) for cell in header.cells)
     signs = [header.skip == 1, several, terse or dialect.separator == "\t"]
-    return "csv" if sum(signs) >= 2 else "text"
+    goes_on = header.skip == 1 or any(
+        dialect.separator in line for line in split_lines(head)[header.skip :][:3]
+    )
+    return "csv" if sum(signs) >= 2 and goes_on else "text"
 
 
 def _is_conll(head: str) -> bool:
