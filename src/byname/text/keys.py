@@ -46,9 +46,9 @@ def find(table: Array, key: np.uint64) -> int:
     return np.int64(table[slot_of(table, key), 1]) - 1  # type: ignore[return-value]
 
 
-def key_table(keys: Array) -> Array:
-    """Index `keys`, uint64[n], as uint64[slots, 2]. A repeated key keeps its first position."""
-    table = np.zeros((1 << (3 * len(keys) + 1).bit_length(), 2), np.uint64)
+def key_table(keys: Array, room: int = 0) -> Array:
+    """Index `keys`, uint64[n], as uint64[slots, 2], with `room` for that many. A repeated key keeps its first position."""
+    table = np.zeros((1 << (2 * max(len(keys), room) + 1).bit_length(), 2), np.uint64)
     _insert(table, np.array(keys, np.uint64))
     return table
 
@@ -69,3 +69,16 @@ def find_all(table: Array, keys: Array) -> Array:
     for index in range(len(keys)):
         positions[index] = find(table, keys[index])
     return positions
+
+
+def chain_all(keys: Array | int, more: Array | int) -> Array:
+    """`chain` over arrays, with NumPy's broadcasting."""
+    left, right = np.broadcast_arrays(np.asarray(keys, np.uint64), np.asarray(more, np.uint64))
+    return _chain_all(left.flatten(), right.flatten()).reshape(left.shape)
+
+
+@kernel
+def _chain_all(keys: Array, more: Array) -> Array:
+    for index in range(len(keys)):
+        keys[index] = chain(keys[index], more[index])
+    return keys

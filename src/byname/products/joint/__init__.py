@@ -1,0 +1,1 @@
+"""The default linker: it decides in context, and at once, whether a span is a product and which."""

@@ -1,0 +1,121 @@
+"""What is known of a post before its text is read: its heading, board, date and thread."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from byname.kernels import Array, kernel, step
+from byname.text.keys import bytes_key, chain, key_table, slot_of
+from byname.text.posts import Batch, Texts
+
+SETTING = np.dtype([("board", "u8"), ("thread", "u8"), ("year", "i4"), ("heading", "i4"), ("slot", "i4")], align=True)
+"""A key or a year of 0 is unknown; `heading` and `slot` are -1 where there is none."""
+
+RECALLED = np.dtype([("entity", "i4"), ("mass", "f4")])
+SUMMARY = 8
+"""Entities that are remembered of a thread."""
+
+THREADS = 1_000_000
+"""The threads most recently seen that are sure to be remembered."""
+
+_LONGEST_HEADING = 1000  # Bytes of a title or a board's name that are read.
+
+
+class Settings(NamedTuple):
+    posts: Array
+    headings: Texts
+    """Each distinct board name and title, as a post of two lines."""
+    of_headings: Array
+
+
+def settings_of(batch: Batch) -> Settings:
+    posts, data, offsets, of_headings = _settings(batch.title, batch.board, batch.thread, batch.year)
+    data.flags.writeable = False
+    return Settings(posts, Texts(data, offsets), of_headings)
+
+
+@step
+def _key(texts: Texts, index: int) -> np.uint64:
+    return bytes_key(texts.data, texts.offsets[index], texts.offsets[index + 1])
+
+
+@step
+def _copy(texts: Texts, index: int, data: Array, size: int, slug: bool) -> int:
+    start = texts.offsets[index]
+    for at in range(start, min(texts.offsets[index + 1], start + _LONGEST_HEADING)):
+        byte = texts.data[at]
+        data[size] = ord(" ") if slug and (byte == ord("-") or byte == ord("_")) else byte
+        size += 1
+    return size
+
+
+@kernel
+def _settings(titles: Texts, boards: Texts, threads: Texts, years: Array) -> tuple[Array, Array, Array, Array]:
+    posts, of_headings = np.empty(len(years), SETTING), np.empty(len(years), SETTING)
+    room = titles.offsets[-1] - titles.offsets[0] + boards.offsets[-1] - boards.offsets[0] + len(years)
+    data, offsets = np.empty(room, np.uint8), np.zeros(len(years) + 1, np.int64)
+    slots = 2
+    while slots <= 2 * len(years):
+        slots *= 2
+    seen, count = np.zeros((slots, 2), np.uint64), 0
+    for index in range(len(years)):
+        post, title = posts[index], _key(titles, index)
+        post["board"], post["thread"] = _key(boards, index), _key(threads, index)
+        post["year"], post["heading"], post["slot"] = years[index] if 0 < years[index] < 9999 else 0, -1, -1
+        if title or post["board"]:
+            key = chain(chain(title, post["board"]), np.uint64(post["year"]))
+            slot = slot_of(seen, key)
+            if not seen[slot, 1]:
+                size = _copy(boards, index, data, offsets[count], True)
+                data[size] = ord("\n")
+                offsets[count + 1] = _copy(titles, index, data, size + 1, False)
+                of_headings[count] = post
+                count += 1
+                seen[slot, 0], seen[slot, 1] = key, count
+            post["heading"] = np.int64(seen[slot, 1]) - 1
+    return posts, data[: offsets[count]], offsets[: count + 1], of_headings[:count]
+
+
+NO_SUMMARIES = np.zeros((0, SUMMARY), RECALLED)
+_THREAD = np.dtype([("key", "u8"), ("seen", "i8")])
+
+
+class Memory:
+    """A small summary of each thread seen lately."""
+
+    def __init__(self, limit: int = THREADS) -> None:
+        self.summaries = NO_SUMMARIES
+        self._limit = limit
+        self._threads = np.zeros(0, _THREAD)
+        self._table = np.zeros((1, 2), np.uint64)
+        self._count = self._clock = 0
+
+    def admit(self, posts: Array) -> None:
+        """Give each SETTING row that has a thread the `slot` of its summary."""
+        if self._count + len(posts) > len(self._threads):
+            self._make_room(len(posts))
+        self._count = _admit(self._table, self._threads, self._count, self._clock, posts)
+        self._clock += len(posts)
+
+    def _make_room(self, more: int) -> None:
+        kept = np.argsort(self._threads["seen"][: self._count])[-self._limit :]
+        room = len(kept) + more + min(len(kept), self._limit // 4)
+        threads, summaries = np.zeros(room, _THREAD), np.zeros((room, SUMMARY), RECALLED)
+        threads[: len(kept)], summaries[: len(kept)] = self._threads[kept], self.summaries[kept]
+        self._threads, self.summaries, self._count = threads, summaries, len(kept)
+        self._table = key_table(threads["key"][: len(kept)], room)
+
+
+@kernel
+def _admit(table: Array, threads: Array, count: int, clock: int, posts: Array) -> int:
+    for index in range(len(posts)):
+        post = posts[index]
+        if post["thread"]:
+            slot = slot_of(table, post["thread"])
+            if not table[slot, 1]:
+                threads[count]["key"] = post["thread"]
+                count += 1
+                table[slot, 0], table[slot, 1] = post["thread"], count
+            post["slot"] = np.int64(table[slot, 1]) - 1
+            threads[post["slot"]]["seen"] = clock + index
+    return count

@@ -1,0 +1,101 @@
+"""All that learning takes from a forum, as sums. Adding the counts of new posts is how a model is updated."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from byname.kernels import Array
+from byname.tagging.folder import Stored
+from byname.text.keys import find_all, key_table
+
+
+@dataclass(frozen=True)
+class Tally:
+    """An amount for each of some distinct 64-bit keys."""
+
+    keys: Array = field(default_factory=lambda: np.zeros(0, np.uint64))
+    values: Array = field(default_factory=lambda: np.zeros(0))
+
+    @staticmethod
+    def of(keys: Array, values: Array | None = None) -> "Tally":
+        return Grouping(keys).sum(values)
+
+    def __add__(self, other: "Tally") -> "Tally":
+        if not len(self.keys):
+            return other
+        return Tally.of(np.concatenate([self.keys, other.keys]), np.concatenate([self.values, other.values]))
+
+    def at(self, keys: Array) -> Array:
+        """The amount for each of `keys`, in their shape; 0 for one that is absent."""
+        positions = find_all(key_table(self.keys), np.array(keys, np.uint64).ravel())
+        return np.append(self.values, 0.0)[positions].reshape(np.shape(keys))
+
+    def above(self, least: float) -> "Tally":
+        kept = self.values > least
+        return Tally(self.keys[kept], self.values[kept])
+
+
+class Grouping:
+    """Keys sorted into groups once, to be summed over many times."""
+
+    def __init__(self, keys: Array) -> None:
+        ordered = np.sort(keys.astype(np.uint64))
+        self.keys = ordered[np.flatnonzero(np.diff(ordered, prepend=~ordered[:1]))]
+        self.groups = find_all(key_table(self.keys), keys.astype(np.uint64))
+
+    def sum(self, values: Array | None = None) -> Tally:
+        return Tally(self.keys, np.bincount(self.groups, values, len(self.keys)).astype(np.float64))
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Each tally is keyed by a hash of the things named, so none holds any text."""
+
+    words: Tally = field(default_factory=Tally)
+    """Word: occurrences."""
+    leads: Tally = field(default_factory=Tally)
+    """Word: the times that it starts a name of several words."""
+    occurrences: Tally = field(default_factory=Tally)
+    """Form: occurrences outside longer names."""
+    posts: Tally = field(default_factory=Tally)
+    """Form: posts in which it stands on its own."""
+    uses: Tally = field(default_factory=Tally)
+    """Form and entity: mentions."""
+    surfaces: Tally = field(default_factory=Tally)
+    """Surface: occurrences outside longer names."""
+    ordinary: Tally = field(default_factory=Tally)
+    """Surface: occurrences that are no mention."""
+    habits: Tally = field(default_factory=Tally)
+    """Surface, side and neighbour: occurrences that are no mention."""
+    neighbours: Tally = field(default_factory=Tally)
+    """Role, side and neighbour: occurrences."""
+    cases: Tally = field(default_factory=Tally)
+    """Kind of form and letter case: mentions."""
+    boards: Tally = field(default_factory=Tally)
+    """Board and entity: mentions."""
+    board_totals: Tally = field(default_factory=Tally)
+    """Board: mentions."""
+    dates: Tally = field(default_factory=Tally)
+    """Year of the post and year of the product: mentions."""
+    sources: Tally = field(default_factory=Tally)
+    """Source of context: the mentions that it explained, then the chances that it had."""
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(*(mine + vars(other)[name] for name, mine in vars(self).items()))
+
+    def pack(self) -> dict[str, Array]:
+        kept = {name: tally.above(_NEGLIGIBLE) for name, tally in vars(self).items()}
+        keys = {f"{name}_keys": tally.keys for name, tally in kept.items()}
+        return keys | {f"{name}_counts": tally.values.astype(np.float32) for name, tally in kept.items()}
+
+    @staticmethod
+    def unpack(stored: Stored) -> "Counts":
+        tallies: dict[str, Any] = {}
+        for name in (each.name for each in fields(Counts)):
+            keys = stored.array(f"{name}_keys", np.uint64)
+            tallies[name] = Tally(keys, stored.array(f"{name}_counts", np.float32, keys.shape, within=range(2**62)))
+        return Counts(**tallies)
+
+
+_NEGLIGIBLE = 0.01

@@ -1,0 +1,234 @@
+"""What a first reading of the forum adds to the grammar: brand variants, missing products and coinages."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from jellyfish import metaphone
+from rapidfuzz import process
+from rapidfuzz.distance import OSA, LCSseq
+
+from byname.kernels import Array
+from byname.products.brands import is_brand_variation
+from byname.products.catalog import Product
+from byname.products.forum import Forum
+from byname.products.joint import tables
+from byname.products.joint.counts import Counts
+from byname.products.joint.grammar import CODE, Rule
+from byname.products.joint.lexicon import Coinage, Lexicon, Lore, unlisted
+from byname.products.joint.linking import CHOSEN, COVERED
+from byname.products.joint.rounds import Study
+from byname.products.joint.words import PLUS, Words, has_digit, split
+from byname.text.posts import BODY
+from byname.text.tokens import FIRST_UPPER
+from byname.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A forum as one reading left it."""
+
+    forum: Forum
+    vocabulary: Vocabulary
+    lexicon: Lexicon
+    spans: Array
+    uses: Array
+    """The mentions that each entry of the lexicon explained."""
+
+    @staticmethod
+    def of(forum: Forum, vocabulary: Vocabulary, study: Study, counts: Counts) -> "Findings":
+        estimator = study.estimator
+        spans = np.compress((study.posts["zone"] == BODY) & (study.posts["state"] != COVERED), study.posts)
+        uses, _ = estimator.credible(counts.uses.at(estimator.entry_keys), counts.occurrences.at(estimator.lexicon.keys))
+        return Findings(forum, vocabulary, estimator.lexicon, spans, uses)
+
+    @cached_property
+    def mentions(self) -> Array:
+        return np.bincount(self.lexicon.entity, self.uses, len(self.lexicon.entities))
+
+    @cached_property
+    def discussed(self) -> list[int]:
+        """The catalog rows that the forum mentions."""
+        return list(np.flatnonzero((self.mentions >= 1) & (self.lexicon.entities.labels >= 0)).tolist())
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        return dict(zip(self.vocabulary.words, self.vocabulary.counts.tolist(), strict=True))
+
+    @cached_property
+    def unexplained(self) -> dict[str, int]:
+        """The words that are no form of any product that the forum mentions, with their counts."""
+        live = (self.uses >= 0.3) | (self.mentions[self.lexicon.entity] >= 0.5) & (self.lexicon.weight >= 0.1)
+        known = np.isin(self.vocabulary.keys, self.lexicon.keys[self.lexicon.form[live]])
+        return {word: count for (word, count), skip in zip(zip(self.vocabulary.words, self.vocabulary.counts.tolist(), strict=True), known.tolist(), strict=True) if not skip}
+
+    def words_at(self, tokens: Array) -> list[str]:
+        ids = self.vocabulary.ids(self.forum.tokens.rows["key"][tokens])
+        return [self.vocabulary.words[word] if word >= 0 else "" for word in ids.tolist()]
+
+
+def discover(findings: Findings) -> Lore:
+    coinages = (*_misspellings(findings), *_code_variants(findings), *_clippings(findings), *_branded_names(findings))
+    return Lore(tuple(_brand_variants(findings)), tuple(_missing(findings)), coinages)
+
+
+def _brand_variants(findings: Findings) -> Iterator[tuple[str, str]]:
+    """Words that stand before one brand's models as its name would: "chevy", or a parent company."""
+    entities, spans = findings.lexicon.entities, findings.spans
+    spans = spans[(spans["mention"] > 0.2) & (spans["joined"] > 0) & (spans["leader"] < 0)]
+    spans = spans[entities.labels[spans["entity"]] >= 0]
+    uses = list(zip(findings.words_at(spans["first"] - 1), spans["entity"].tolist(), strict=True))
+    pairs, models = (Counter((word, int(entities.brands[entity])) for word, entity in some) for some in (uses, set(uses)))
+    before_any: Counter[str] = Counter()
+    for (word, _), count in pairs.items():
+        before_any[word] += count
+    brands = {name.brand for name in entities.names}
+    for (word, entity), count in sorted(pairs.items()):
+        brand, own = entities.products[entity].brand, entities.names[entity].brand
+        if not word.isalpha() or len(word) < 2 or word in own or count < 2:
+            continue
+        if (word,) in brands:
+            if models[word, entity] > 2 and count >= max(5, 0.02 * before_any[word] + 0.01 * findings.mentions[entities.brands == entity].sum()):
+                yield brand, word
+        elif count >= 0.8 * before_any[word] and count >= 0.05 * findings.counts[word] and own:
+            in_models = any(word in model for model in entities.ranges[own].models)
+            if not in_models and any(is_brand_variation(word, part) or _is_clipping(word, part) for part in (*own, brand)):
+                yield brand, word
+
+
+def _is_clipping(short: str, word: str) -> bool:
+    return short[0] == word[0] and LCSseq.similarity(short, word) == len(short)
+
+
+def _missing(findings: Findings) -> Iterator[Product]:
+    """Names that are built like the catalog's, and come up in several posts."""
+    lexicon, entities, spans = findings.lexicon, findings.lexicon.entities, findings.spans
+    spans = spans[(spans["leader"] >= 0) & (spans["state"] == CHOSEN)]
+    uses = zip(spans["leader"].tolist(), findings.words_at(spans["last"] - 1), spans["post"].tolist(), strict=True)
+    used = np.flatnonzero((findings.uses > 1) & (entities.labels[lexicon.entity] >= 0) & (lexicon.kinds == tables.CODE)[lexicon.form])
+    taken: Counter[tuple[int, str]] = Counter()
+    for entry in used.tolist():
+        taken[entities.brands[lexicon.entity[entry]], lexicon.texts[lexicon.form[entry]].replace(" ", "")] += findings.uses[entry]
+    for (leader, word), posts in sorted(Counter(use[:2] for use in set(uses)).items()):
+        if posts > 1 and word and taken[entities.brands[leader], word] < findings.counts[word] / 4:
+            yield unlisted(entities.products[leader].brand, (*entities.names[leader].model, *split(word)))
+    # One brand before another's short name, where that is how the short name is often used.
+    chosen = findings.spans[findings.spans["state"] == CHOSEN]
+    before, after = chosen[:-1], chosen[1:]
+    foreign = (before["last"] == after["first"]) & (after["joined"] > 0) & (entities.brands[before["entity"]] == before["entity"])
+    foreign &= (entities.brands[after["entity"]] != before["entity"]) & (entities.labels[after["entity"]] >= 0) & (lexicon.sizes[after["form"]] == 1)
+    totals = np.bincount(chosen["form"])
+    for (maker, form), count in sorted(Counter(zip(before["entity"][foreign].tolist(), after["form"][foreign].tolist(), strict=True)).items()):
+        if count >= max(3, 0.1 * totals[form]):
+            yield unlisted(entities.products[maker].brand, (lexicon.texts[form],))
+    # An "s" that is used too often for a plural, or a "+" that no row has, makes another model.
+    plurals = np.bincount(lexicon.entity, findings.uses * (lexicon.rules & Rule.PLURAL != 0), len(entities))
+    for entity in findings.discussed:
+        brand, model = entities.products[entity].brand, entities.names[entity].model
+        if has_digit(model[-1]):
+            if plurals[entity] > 5 + 0.15 * findings.mentions[entity]:
+                yield unlisted(brand, (*model[:-1], f"{model[-1]}s"))
+            if model[-1][0].isalpha() and findings.unexplained.get(f"{model[-1]}+", 0) > 1 and findings.mentions[entity] > 5:
+                yield unlisted(brand, (*model, PLUS))
+
+
+def _misspellings(findings: Findings) -> Iterator[Coinage]:
+    """A rarer word one slip away from a word of a name; within a longer name, one that sounds the same too."""
+    entities = findings.lexicon.entities
+    words = sorted(word for word in findings.unexplained if len(word) > 3 and word.isalpha())
+    by_letter, by_sound = defaultdict(list), defaultdict(list)
+    for word in words:
+        by_letter[word[0]].append(word)
+        by_sound[word[:2], metaphone(word)].append(word)
+    slips: dict[str, list[str]] = {}
+    for entity in findings.discussed:
+        model = entities.names[entity].model
+        for place, word in enumerate(model):
+            if len(word) < 4 or not word.isalpha() or findings.mentions[entity] < 3:
+                continue
+            if word not in slips:
+                near = process.extract(word, by_letter[word[0]], scorer=OSA.distance, score_cutoff=1, limit=None)
+                slips[word] = [other for other, _, _ in near if len(word) > 4 and findings.counts[other] < findings.counts.get(word, 0)]
+            alike = [other for other in by_sound[word[:2], metaphone(word)] if word != PLUS and abs(len(other) - len(word)) < 2 and place == len(model) - 1 and has_digit("".join(model))]
+            for other in sorted({*slips[word], *alike} - {word, f"{word}s"}):
+                for start in _starts(model, place, entities.ranges[entities.names[entity].brand].series):
+                    yield Coinage(entities.products[entity].name, " ".join((*model[start:place], other, *model[place + 1 :])), Rule.MISSPELLING)
+
+
+def _starts(model: Words, place: int, series: frozenset[Words]) -> list[int]:
+    """Where a name may begin and still hold the word at `place` and another."""
+    return [start for start in range(place + 1) if start == 0 or (start < place and model[:start] in series and not model[start].isdigit())]
+
+
+def _code_variants(findings: Findings) -> Iterator[Coinage]:
+    """Codes that differ from a product's by a suffix, or that continue the pattern of its model numbers."""
+    entities = findings.lexicon.entities
+    stems: defaultdict[str, set[int]] = defaultdict(set)
+    families: defaultdict[tuple[str, int], defaultdict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+    suffixes: defaultdict[int, set[str]] = defaultdict(set)
+    for entity in np.flatnonzero(entities.labels >= 0).tolist():
+        product, name = entities.products[entity], entities.names[entity]
+        for number in product.numbers:
+            words = split(number)
+            for code in filter(None, map(CODE.fullmatch, {"".join(words), *words[-1:]})):
+                stems[code[1] + code[2]].add(entity)
+                if code[0] == "".join(words):
+                    families[code[1] or code[2][0], len(code[2])][entity].add(code[2])
+                suffixes[entities.brands[entity]].add(code[3])
+        code = CODE.fullmatch(name.model[-1]) if name.model else None
+        if code and code[1] and not code[3] and not entities.ranges[name.brand].lettered:
+            stems[name.model[-1]].add(entity)
+    discussed = set(findings.discussed)
+    for word in findings.unexplained:
+        code = CODE.fullmatch(word)
+        if not code or len(code[3]) > 2 or len(word) < 3:
+            continue
+        owners = {entity for entity in stems.get(code[1] + code[2], ()) if code[1] or code[3] in suffixes[entities.brands[entity]]}
+        family = families.get((code[1] or code[2][0], len(code[2])), {})
+        if not owners and len(family) == 1:
+            owners = {entity for entity, numbers in family.items() if len(numbers) > 1 and (code[1] or code[3]) and code[3] in suffixes[entities.brands[entity]] | {""}}
+        for entity in sorted(owners & discussed):
+            yield Coinage(entities.products[entity].name, word, Rule.MODEL_NUMBER | Rule.AFFIX)
+
+
+def _clippings(findings: Findings) -> Iterator[Coinage]:
+    """Short forms that initials do not give: two letters of a word before its number, or a last word cut short."""
+    entities = findings.lexicon.entities
+    for entity in findings.discussed:
+        model, name = entities.names[entity].model, entities.products[entity].name
+        if findings.mentions[entity] < 10 or len(model) < 2:
+            continue
+        if model[0].isalpha() and len(model[0]) > 4 and has_digit(model[1]):
+            for letter in sorted(set(model[0][1:])):
+                if model[0][0] + letter + "".join(model[1:]) in findings.unexplained:
+                    yield Coinage(name, model[0][0] + letter + " ".join(model[1:]), Rule.INITIALS)
+        for length in range(3, len(model[-1]) - 1 if model[-1].isalpha() else 0):
+            if model[-1][:length] in findings.unexplained:
+                yield Coinage(name, " ".join((*model[:-1], model[-1][:length])), Rule.NO_TAIL)
+
+
+def _branded_names(findings: Findings) -> Iterator[Coinage]:
+    """Names that only the brand ties to a product: a word glued between brand and number, or after a brand of one."""
+    entities, spans = findings.lexicon.entities, findings.spans
+    numbers = {("".join(name.brand), name.model[0]): entity for entity in findings.discussed if len((name := entities.names[entity]).model) == 1}
+    brands = tuple(sorted({brand for brand, _ in numbers if len(brand) > 2}))
+    for word in findings.unexplained:
+        if word.startswith(brands) and (code := CODE.fullmatch(word)) and len(code[3]) < 2:
+            for brand in brands:
+                infix = code[1].removeprefix(brand)
+                if (brand, code[2]) in numbers and infix != code[1] and (len(infix) > 2 or not infix):
+                    name = entities.products[numbers[brand, code[2]]].name
+                    yield Coinage(name, f"{infix} {code[2]}{code[3]}".strip(), Rule.AFFIX)
+                    if infix:
+                        yield Coinage(name, f"{brand[0]}{infix[0]}{code[2]}", Rule.INITIALS)
+    rows = np.bincount(entities.brands[entities.labels >= 0], minlength=len(entities))
+    for entity in findings.discussed:
+        brand = entities.brands[entity]
+        if rows[brand] == 1:
+            alone = spans[(spans["entity"] == brand) & (spans["case"] == tables.CAPITAL) & (spans["last"] < len(findings.forum.tokens.rows))]
+            capital = findings.forum.tokens.rows["shape"][alone["last"]] & FIRST_UPPER != 0
+            for word, count in Counter(findings.words_at(alone["last"][capital])).most_common(1):
+                if count >= max(3, 0.1 * len(alone)):
+                    yield Coinage(entities.products[entity].name, " ".join((*entities.names[entity].brand, word)), Rule.ALIAS)

@@ -1,0 +1,117 @@
+"""A frozen linker: the arrays that its kernels read."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+
+from byname.kernels import Array
+
+SILENT = -2
+"""The label of a series or a brand."""
+
+WORD, LETTERS, NUMBER, CODE, PHRASE = range(KINDS := 5)
+"""Kinds of form: "comet", "cx", "930", "s3", "comet s3"."""
+
+LOWER, CAPITAL, UPPER, OPENING, SHOUTED, MIXED = range(CASES := 6)
+"""How a span is cased. OPENING is a capital that starts a sentence, SHOUTED is upper case among upper case,
+and MIXED has capitals but ends in a word without."""
+
+CAPITALISED, MENTION, ROLES = KINDS, KINDS + 1, KINDS + 2
+"""A span's role is MENTION or else ordinary text of its form's kind, with capitalised words set apart."""
+
+LEFT, RIGHT = range(SIDES := 2)
+
+EDGE, HYPHEN, NEW_CODE, NEW_NAME, NEW_WORD, DIGITS = range(6)
+CLASSES = DIGITS + 4
+"""Neighbours that count by class; numbers by their length, from DIGITS on. Known words follow from CLASSES."""
+
+TITLE, THREAD, POST, BOARD, BRAND, FORUM = range(SOURCES := 6)
+"""The sources of an expectation that an entity will be named."""
+
+AGES = 32
+UNRELEASED = 2
+"""Ages in years are counted from this many before a product's release, and clipped to AGES places."""
+
+FORM = np.dtype(
+    [
+        ("key", "u8"),
+        ("first", "i4"),  # its entries, likeliest first
+        ("last", "i4"),
+        ("most", "f4"),  # the greatest rate that any context could give it
+        ("uses", "f4"),  # its mentions in the forum
+        ("doubt", "f4"),  # the share of its occurrences that its products' anchors do not vouch for
+        ("excess", "f4"),  # the share that is taken for ordinary text whatever its contexts say
+        ("plural", "u1"),
+        ("kind", "u1"),
+        ("size", "u1"),
+        ("cases", "u1"),  # a bit for each case in which it could be a mention
+        ("nickname", "u1"),
+    ],
+    align=True,
+)
+ENTRY = np.dtype([("entity", "i4"), ("rate", "f4")])
+"""`rate` is the chance of a mention at any one token, times the form's share of the entity's mentions."""
+ENTITY = np.dtype(
+    [
+        ("key", "u8"),
+        ("label", "i4"),
+        ("brand", "i4"),
+        ("year", "i4"),
+        ("of_forum", "f4"),  # its share of all mentions, before its age counts
+        ("of_brand", "f4"),
+        ("on_boards", "i4"),  # whether any board has a count for it
+    ],
+    align=True,
+)
+
+
+class Lookup(NamedTuple):
+    """Values by key, for kernels."""
+
+    table: Array
+    values: Array
+
+
+class Reading(NamedTuple):
+    """What describes a span, whatever has been learned of its meaning."""
+
+    words: Array
+    """A key table. Word `i` is neighbour `CLASSES + i`."""
+    word_keys: Array
+    word_rates: Array
+    """For each neighbour, its key and its rate in the forum. The rate of a class is that of all new words."""
+    continuations: Array
+    """A key table of a form with a code's pattern, and of a brand with a modifier."""
+    leaders: Array
+    """The entity that each pattern continues."""
+
+
+class Weighing(NamedTuple):
+    """What sets the chance that a span is a mention against the chance that it is ordinary text."""
+
+    cases: Array
+    """float32[KINDS, CASES]: how mentions are cased."""
+    around: Array
+    """float32[neighbours, SIDES, ROLES]: how often each neighbour stands beside each role."""
+    ordinary: Lookup
+    """float32[n, 4]: for a surface, its ordinary rate, ordinary count, mentions and rate; for a habit, its count second."""
+
+
+class Expecting(NamedTuple):
+    """What says which entity is likely to be named."""
+
+    entries: Array
+    entities: Array
+    sources: Array
+    """float32[SOURCES]: the weight of each."""
+    ages: Array
+    """float32[AGES]: how much more a product of each age is talked about."""
+    boards: Lookup
+    """For a board with an entity, its share; for a board alone, how far its shares are to be trusted."""
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def code_pattern(before: int, digits: int, after: int) -> int:
+    """A number for the shape of a code, from its count of leading letters, digits and trailing letters."""
+    return before * 256 + digits * 16 + after
