@@ -1,6 +1,6 @@
 """The ways to get a model: learn it, train it, or load it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
@@ -11,6 +11,12 @@ from byname.tagging import folder
 from byname.tagging.model import Model
 
 if TYPE_CHECKING:
+    from byname.clusters.paths import WordClusters
+    from byname.entities.filters import Combination
+    from byname.entities.fsner import Voting
+    from byname.entities.gazetteers import GazetteerSource
+    from byname.entities.model import EntityModel
+    from byname.formats.labelled import Labelled
     from byname.formats.posts import Reading
     from byname.products.catalog import CatalogSource
     from byname.products.model import ProductModel
@@ -19,6 +25,8 @@ if TYPE_CHECKING:
 _MODELS = {
     "joint": "byname.products.joint.model:JointModel",
     "gren": "byname.products.gren.model:GrenModel",
+    "weighted": "byname.entities.weighted:WeightedModel",
+    "filters": "byname.entities.fsner:FilterModel",
 }
 
 
@@ -52,6 +60,65 @@ def learn(
     from byname.products.joint.learning import learn_joint
 
     return learn_joint(forum, products)
+
+
+def train(
+    labelled: "Labelled",
+    *,
+    method: str = "weighted",
+    gazetteers: "GazetteerSource | None" = None,
+    clusters: "str | PathLike[str] | WordClusters | None" = None,
+    unlabelled: "Posts | None" = None,
+    teacher: str | PathLike[str] | None = None,
+    teacher_tokens: int | None = None,
+    filters: "str | Combination | None" = None,
+    voting: "Voting | None" = None,
+    precedence: Sequence[str] | None = None,
+    seed: int = 0,
+) -> "EntityModel":
+    """Train a model that finds typed entities, from labelled messages.
+
+    `clusters`, `unlabelled` and `teacher` belong to `method="weighted"`; `filters`, `voting` and
+    `precedence` to `method="filters"`.
+    """
+    from byname.entities.gazetteers import Gazetteers
+    from byname.formats.labelled import read_labelled
+    from byname.tagging.sources import frames_of
+
+    own_options: dict[str, dict[str, object]] = {
+        "weighted": {"clusters": clusters, "unlabelled": unlabelled, "teacher": teacher},
+        "filters": {"filters": filters, "voting": voting, "precedence": precedence},
+    }
+    if own_options.pop(method, None) is None:
+        raise BynameError(f"unknown method {method!r}: choose weighted or filters")
+    for other, options in own_options.items():
+        if given := [name for name, value in options.items() if value is not None]:
+            raise BynameError(f"{given[0]} is an option of the {other} method")
+    if teacher is None and teacher_tokens is not None:
+        raise BynameError("teacher_tokens needs a teacher")
+    messages, lists = read_labelled(labelled), Gazetteers.of(gazetteers)
+    if not any(message.spans for message in messages):
+        raise BynameError("the labelled messages hold no entity to learn from")
+    if method == "filters":
+        from byname.entities.fsner import FilterModel
+
+        chosen = "GTRM" if filters is None else filters
+        model = FilterModel(chosen, gazetteers=lists, voting=voting or "refined", precedence=precedence or ())
+        model.learn_many(messages)
+        if unknown := [kind for kind in model.precedence if kind not in model.labels]:
+            raise BynameError(f"precedence names {unknown[0]!r}, but the types are {', '.join(model.labels)}")
+        return model
+    from byname.entities.training import TEACHER_TOKENS, train_weighted
+
+    return train_weighted(
+        messages,
+        gazetteers=lists,
+        clusters=clusters,
+        unlabelled=None if unlabelled is None else frames_of(unlabelled),
+        teacher=teacher,
+        teacher_tokens=teacher_tokens or TEACHER_TOKENS,
+        seed=seed,
+    )
 
 
 def load(path: str | PathLike[str]) -> Model:

@@ -10,6 +10,7 @@ from byname.cli.cluster import cluster
 from byname.cli.evaluate import evaluate
 from byname.cli.learn import learn
 from byname.cli.tag import tag
+from byname.cli.train import train
 from byname.errors import BynameError
 
 app = typer.Typer(
@@ -20,6 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(learn)
+app.command()(train)
 app.command()(tag)
 app.command()(evaluate)
 app.command()(cluster)

@@ -68,6 +68,7 @@ def train(
     n_labels: int,
     n_features: int,
     allowed: Array | None = None,
+    ties: Array | None = None,
     repeats: Array | None = None,
     epochs: int = 12,
     rate: float = 0.1,
@@ -79,6 +80,7 @@ def train(
 
     `labels` has one label a position, or is uint8 (positions, labels): soft labels, in parts of `CERTAIN`.
     `allowed[a, b]` says that label b may follow a. `repeats` is how often an epoch visits each sequence.
+    `ties`, bool (labels, groups), gives each group of labels a shared weight besides each label's own.
     `dropout` is the chance of hiding a feature at a position, for all features or for each.
     `damping` starts AdaGrad's sums of squares, so that a small first gradient makes a small step.
     """
@@ -87,22 +89,28 @@ def train(
     targets = labels if labels.ndim == 2 else soft_labels(labels, n_labels)
     if targets.shape != (len(sequences.bundles), n_labels):
         raise ValueError("there must be one label for each position")
-    legal = widen(np.ones((n_labels, n_labels)) if allowed is None else allowed)
+    ties = np.zeros((n_labels, 0)) if ties is None else ties
+    legal = np.zeros((n_labels, padded(n_labels + ties.shape[1])), np.float32)
+    legal[:, :n_labels] = 1 if allowed is None else allowed
+    tied = np.argwhere(ties) + np.array([0, n_labels])  # A group's weights lie in a column after the labels'.
     kept = np.broadcast_to(1 - np.asarray(dropout), n_features).astype(np.float32)
     visits = np.repeat(np.arange(len(sequences.bounds) - 1), 1 if repeats is None else repeats)
 
     # The last rows are the transitions', so that one update rule and one average serve both.
-    weights = np.zeros((n_features + n_labels, padded(n_labels)), np.float32)
+    weights = np.zeros((n_features + n_labels, legal.shape[1]), np.float32)
     squares = np.full_like(weights, damping)
-    mean = np.zeros((len(weights), n_labels), np.float32)
+    mean = np.zeros_like(weights)
     random = np.random.default_rng(seed)
     with stage("Fitting weights", epochs) as advance:
         for epoch in range(epochs):
             order, salt = random.permutation(visits), random.integers(1 << 62, dtype=np.uint64)
-            _epoch(arrays, targets, order, legal, kept, weights, squares, rate, salt)
+            _epoch(arrays, targets, order, legal, tied, kept, weights, squares, rate, salt)
             if epoch >= epochs // 2:
-                mean += weights[:, :n_labels] / (epochs - epochs // 2)
+                mean += weights
             advance(1)
+    for label, column in tied:
+        mean[:, label] += mean[:, column]
+    mean = mean[:, :n_labels] / (epochs - epochs // 2)
     return Chain(mean[:n_features], np.where(legal[:, :n_labels], mean[n_features:], np.float32(FORBIDDEN)))
 
 
@@ -122,6 +130,7 @@ def _epoch(
     targets: Array,
     order: Array,
     legal: Array,
+    tied: Array,
     kept: Array,
     weights: Array,
     squares: Array,
@@ -132,9 +141,22 @@ def _epoch(
     labels, width = legal.shape
     rows = np.zeros((4, int(np.diff(bounds).max(initial=0)) + 2, width), np.float32)
     tables = np.zeros((4, labels, width), np.float32)
-    backward = widen(legal[:, :labels].T)
+    backward = np.zeros_like(legal)
+    backward[:, :labels] = legal[:, :labels].T
     data = bounds, bundles, starts, features, values, kept, salt
-    _visit(data, targets, order, legal, backward, weights, squares, rate, tuple(rows), tuple(tables))
+    _visit(
+        data,
+        targets,
+        order,
+        legal,
+        backward,
+        np.ascontiguousarray(tied),
+        weights,
+        squares,
+        rate,
+        tuple(rows),
+        tuple(tables),
+    )
 
 
 @kernel
@@ -154,6 +176,7 @@ def _visit(
     order: Array,
     legal: Array,
     legal_back: Array,
+    tied: Array,
     weights: Array,
     squares: Array,
     rate: float,
@@ -203,6 +226,8 @@ def _visit(
                     clear(potentials, at + 1)
                 elif _is_settled(gradient, at + 1):
                     continue
+                for tie in range(len(tied) if learning else 0):
+                    gradient[at + 1, tied[tie, 1]] += gradient[at + 1, tied[tie, 0]]
                 draw = salt + np.uint64(visit * 0x10001 + at) * np.uint64(0x9E3779B97F4A7C15)
                 for slot in range(bundles.shape[1]):
                     bundle = bundles[first + at, slot]
@@ -218,6 +243,8 @@ def _visit(
                         elif shown:
                             _ascend(weights, squares, feature, gradient, at + 1, value, rate)
                 if not learning:
+                    for tie in range(len(tied)):
+                        potentials[at + 1, tied[tie, 0]] += potentials[at + 1, tied[tie, 1]]
                     _exponentiate(potentials, at + 1, labels)
         for before in range(labels):
             _ascend(weights, squares, first_move + before, move_gradient, before, 1.0, rate)

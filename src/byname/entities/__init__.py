@@ -1,0 +1,1 @@
+"""Typed entities: FS-NER's filters, and the weighted tagger that learns weights for their features."""

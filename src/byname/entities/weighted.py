@@ -1,0 +1,183 @@
+"""The weighted tagger as it runs: look words up, add rows of a table, decode."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from byname.entities import traits
+from byname.entities.gazetteers import Gazetteers
+from byname.entities.labels import LAST, OUTSIDE, PLACES, allowed_transitions, label_names, line_bounds
+from byname.entities.lexicon import profile_table
+from byname.entities.model import EntityModel, Part, TokenEvidence, character_spans, put_entity
+from byname.entities.traits import SLOTS, Layout, Lookups, line_rows, look_up, spelling_rows
+from byname.kernels import Array, kernel, step
+from byname.sequence.lanes import LANES, load, padded, spread, store
+from byname.sequence.viterbi import FORBIDDEN, best_path, decode, span_probability, widen
+from byname.tagging.folder import Stored
+from byname.text.keys import key_table
+from byname.text.posts import FOUND, Batch, Texts
+from byname.text.signatures import Signatures, mark_signatures
+from byname.text.tokens import LINE, scan_tokens, tokenize
+
+STEP = 1 / 512
+"""The table holds int16 multiples of this many nats, each label's score less the outside label's."""
+
+
+class WeightedModel(EntityModel):
+    """A linear-chain CRF over the filters' features, compiled to one table."""
+
+    method = "weighted"
+
+    def __init__(
+        self,
+        types: Sequence[str],
+        gazetteers: Gazetteers,
+        *,
+        words: Array,
+        profiles: Array,
+        own: int,
+        habits: Array,
+        pairs: Array,
+        table: Array,
+        transitions: Array,
+    ):
+        """The rows of a profile below `own` include its word's spelling; any other word is spelled as it comes."""
+        self.labels, self.gazetteers, self.own = tuple(types), gazetteers, own
+        self.arrays = {"words": words, "profiles": profiles, "habits": habits, "pairs": pairs, "table": table}
+        self.transitions = np.where(allowed_transitions(len(types)), transitions, FORBIDDEN).astype(
+            np.float32
+        )
+        layout = Layout.of(len(gazetteers.members), len(pairs), len(habits))
+        self.lookups = Lookups(
+            layout, profile_table(words, profiles), habits, key_table(pairs), gazetteers.arrays()
+        )
+        self._tables = table, widen(self.transitions), Signatures.usual().table
+
+    def scan(self, batch: Batch) -> Array:
+        layout, words, habits, pairs, gazetteers = self.lookups
+        text = batch.text
+        # Numba checks plain tuples' types far faster than named ones', which matters for a single post.
+        return _scan(
+            text.data, text.offsets, tuple(layout), words, habits, pairs, gazetteers, self.own, *self._tables
+        )
+
+    def group_scores(self, texts: Texts) -> dict[str, Array]:
+        """What each group of features adds to each label at each token: float (tokens, labels)."""
+        tokens, table = tokenize(texts), self.arrays["table"][:, : PLACES * len(self.labels)]
+        rows = traits.token_rows(self.lookups, *tokens, line_bounds(tokens.rows))
+        groups = np.array(traits.GROUPS)
+        sums = {name: table[rows[:, groups == name]].sum(1) for name in dict.fromkeys(traits.GROUPS)}
+        spelling, starts = traits.spell(texts.data, tokens.rows)
+        sums["affix"] = np.diff(np.insert(table[spelling].cumsum(0), 0, 0, axis=0)[starts], axis=0)
+        profile = (rows[:, 0] - self.lookups.layout.words) // traits.ROWS_A_PROFILE
+        sums["term"] -= sums["affix"] * ((profile > traits.BEYOND) & (profile < self.own))[:, None]
+        return {name: np.insert(total * STEP, OUTSIDE, 0, axis=1) for name, total in sums.items()}
+
+    def explain(self, text: str) -> tuple[TokenEvidence, ...]:
+        texts = Texts.one(text)
+        rows, parts, names = tokenize(texts).rows, self.group_scores(texts), label_names(self.labels)
+        scores = np.sum(list(parts.values()), axis=0)
+        path, _ = decode(scores, line_bounds(rows), self.transitions)
+        evidence = []
+        for at, (start, end) in enumerate(character_spans(texts, rows)):
+            candidate = path[at] or 1 + scores[at, 1:].argmax()
+            shares = tuple(Part(name, round(float(part[at, candidate]), 3)) for name, part in parts.items())
+            evidence.append(
+                TokenEvidence(start, end, text[start:end], names[path[at]], names[candidate], shares)
+            )
+        return tuple(evidence)
+
+    def pack(self) -> Stored:
+        names = self.gazetteers.pack()
+        settings = {"types": list(self.labels), "own": self.own, **names.settings}
+        return Stored(settings, {**self.arrays, "transitions": self.transitions, **names.arrays})
+
+    @classmethod
+    def unpack(cls, stored: Stored) -> Self:
+        types, gazetteers = stored.setting("types", list[str]), Gazetteers.unpack(stored)
+        words, pairs = stored.array("words", np.uint64), stored.array("pairs", np.uint64)
+        habits = stored.array("habits", np.uint8, within=range(traits.HABITS))
+        if not types or len(habits) <= traits.BEYOND:
+            raise ValueError("it has no types or no words")
+        rows, labels = (
+            Layout.of(len(gazetteers.members), len(pairs), len(habits)).end,
+            1 + PLACES * len(types),
+        )
+        return cls(
+            types,
+            gazetteers,
+            words=words,
+            profiles=stored.array("profiles", np.int32, (len(words),), within=range(len(habits))),
+            own=min(stored.setting("own", int), len(habits)),
+            habits=habits,
+            pairs=pairs,
+            table=stored.array("table", np.int16, (rows, padded(labels - 1))),
+            transitions=stored.array("transitions", np.float32, (labels, labels)).clip(-100, 100),
+        )
+
+
+@kernel
+def _scan(
+    data: Array,
+    offsets: Array,
+    firsts: tuple[int, ...],
+    words: Array,
+    habits: Array,
+    pairs: Array,
+    gazetteers: tuple[Array, Array, Array],
+    own: int,
+    table: Array,
+    transitions: Array,
+    signatures: Array,
+) -> Array:
+    """From text to FOUND rows, a line at a time so that its scores stay in the nearest cache."""
+    layout = Layout(*firsts)
+    tokens, bounds = scan_tokens(data, offsets)
+    looked_up = look_up(Lookups(layout, words, habits, pairs, gazetteers), tokens, bounds)
+    mark_signatures(signatures, tokens, bounds)
+    longest = 2
+    for post in range(len(bounds) - 1):
+        longest = max(longest, bounds[post + 1] - bounds[post])
+    rows, spelling = np.empty((longest, SLOTS), np.int32), np.empty(traits.MOST_SPELLING_ROWS, np.int32)
+    scores = np.zeros((longest, table.shape[1] + LANES), np.float32)
+    best, path = np.empty((longest, transitions.shape[1]), np.float32), np.empty(longest, np.int32)
+    found, count = np.empty(len(tokens), FOUND), 0
+
+    first = post = 0
+    for stop in range(1, len(tokens) + 1):
+        if stop < len(tokens) and tokens[stop]["gap"] != LINE:
+            continue
+        while bounds[post + 1] <= first:
+            post += 1
+        length = stop - first
+        line_rows(layout, habits, tokens, looked_up, first, stop, rows)
+        for at in range(length):
+            is_own = traits.BEYOND < looked_up[0][first + at] < own
+            spelled = 0 if is_own else spelling_rows(data, tokens, first + at, spelling)
+            _add_rows(table, rows, spelling, spelled, scores, at)
+        best_path(scores, 0, length, transitions, best, path)
+        start = 0
+        for at in range(length):
+            if path[at] == OUTSIDE:
+                start = at + 1
+            elif (path[at] - 1) % PLACES >= LAST:
+                score = span_probability(scores, 0, length, transitions, best, path, start, at + 1)
+                put_entity(
+                    found, count, tokens, post, first + start, first + at + 1, (path[at] - 1) // PLACES, score
+                )
+                start, count = at + 1, count + 1
+        first = stop
+    return found[:count].copy()
+
+
+@step
+def _add_rows(table: Array, rows: Array, spelling: Array, spelled: int, scores: Array, at: int) -> None:
+    """Score the token at `at`. Column 0 of `scores`, the outside label, stays zero."""
+    for column in range(0, table.shape[1], LANES):
+        total = spread(0)
+        for slot in range(SLOTS):
+            total = total + load(table, rows[at, slot], column)
+        for index in range(spelled):
+            total = total + load(table, spelling[index], column)
+        store(scores, at, column + 1, total * spread(STEP))
