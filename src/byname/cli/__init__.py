@@ -7,6 +7,7 @@ import typer
 
 from byname import progress
 from byname.cli.cluster import cluster
+from byname.cli.demo import demo
 from byname.cli.evaluate import evaluate
 from byname.cli.learn import learn
 from byname.cli.tag import tag
@@ -25,6 +26,7 @@ app.command()(train)
 app.command()(tag)
 app.command()(evaluate)
 app.command()(cluster)
+app.command()(demo)
 
 
 def main() -> None:
