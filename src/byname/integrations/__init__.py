@@ -1,0 +1,1 @@
+"""byname inside other tools: spaCy, Spark and notebooks."""
