@@ -59,6 +59,14 @@ class Stored:
             raise ValueError(f"{name} holds a value that is not a number")
         return array
 
+    def records(self, name: str, dtype: np.dtype[Any], **within: range) -> Array:
+        """An array of records, stored as its bytes, with the named fields each within a range."""
+        records = self.array(name, np.uint8).view(dtype)
+        fields = Stored({}, {f"{name} {field}": records[field] for field in within})
+        for field, allowed in within.items():
+            fields.array(f"{name} {field}", dtype[field], within=allowed)
+        return records
+
     def bounds(self, name: str, groups: int, total: int) -> Array:
         """The int64 offsets that cut `total` rows into `groups` runs."""
         bounds = self.array(name, np.int64, (groups + 1,), within=range(total + 1))

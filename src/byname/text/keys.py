@@ -53,6 +53,14 @@ def key_table(keys: Array, room: int = 0) -> Array:
     return table
 
 
+def keys_of(table: Array, size: int) -> Array:
+    """The `size` keys that a table was built from. A repeated one is given as the first key."""
+    filled = table[table[:, 1] > 0]
+    keys = np.full(size, filled[filled[:, 1] == 1, 0].sum(), np.uint64)
+    keys[filled[:, 1] - 1] = filled[:, 0]
+    return keys
+
+
 @kernel
 def _insert(table: Array, keys: Array) -> None:
     for position in range(len(keys)):

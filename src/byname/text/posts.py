@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -52,6 +52,8 @@ class Texts(NamedTuple):
 
     @staticmethod
     def of(strings: Iterable[str]) -> "Texts":
+        if hasattr(strings, "str"):
+            return Texts.from_series(cast("pl.Series", strings))
         encoded = [utf8(string) for string in strings]
         offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
         return Texts(np.frombuffer(b"".join(encoded), np.uint8), offsets)

@@ -8,8 +8,18 @@ from byname.kernels import Array, kernel, step
 from byname.text.keys import bytes_key, chain, key_table, slot_of
 from byname.text.posts import Batch, Texts
 
-SETTING = np.dtype([("board", "u8"), ("thread", "u8"), ("year", "i4"), ("heading", "i4"), ("slot", "i4")], align=True)
-"""A key or a year of 0 is unknown; `heading` and `slot` are -1 where there is none."""
+SETTING = np.dtype(
+    [
+        ("board", "u8"),  # keys and year are 0 where unknown
+        ("thread", "u8"),
+        ("year", "i4"),
+        ("heading", "i4"),  # or -1
+        ("first", "i4"),  # the heading's spans
+        ("last", "i4"),
+        ("slot", "i4"),  # of the thread's summary, or -1
+    ],
+    align=True,
+)
 
 RECALLED = np.dtype([("entity", "i4"), ("mass", "f4")])
 SUMMARY = 8
@@ -26,6 +36,10 @@ class Settings(NamedTuple):
     headings: Texts
     """Each distinct board name and title, as a post of two lines."""
     of_headings: Array
+
+    def point_to(self, spans: Array) -> None:
+        """Tell each post which of the headings' `spans` are its own heading's."""
+        _point_to(self.posts, spans, len(self.of_headings))
 
 
 def settings_of(batch: Batch) -> Settings:
@@ -50,7 +64,9 @@ def _copy(texts: Texts, index: int, data: Array, size: int, slug: bool) -> int:
 
 
 @kernel
-def _settings(titles: Texts, boards: Texts, threads: Texts, years: Array) -> tuple[Array, Array, Array, Array]:
+def _settings(
+    titles: Texts, boards: Texts, threads: Texts, years: Array
+) -> tuple[Array, Array, Array, Array]:
     posts, of_headings = np.empty(len(years), SETTING), np.empty(len(years), SETTING)
     room = titles.offsets[-1] - titles.offsets[0] + boards.offsets[-1] - boards.offsets[0] + len(years)
     data, offsets = np.empty(room, np.uint8), np.zeros(len(years) + 1, np.int64)
@@ -62,6 +78,7 @@ def _settings(titles: Texts, boards: Texts, threads: Texts, years: Array) -> tup
         post, title = posts[index], _key(titles, index)
         post["board"], post["thread"] = _key(boards, index), _key(threads, index)
         post["year"], post["heading"], post["slot"] = years[index] if 0 < years[index] < 9999 else 0, -1, -1
+        post["first"] = post["last"] = 0
         if title or post["board"]:
             key = chain(chain(title, post["board"]), np.uint64(post["year"]))
             slot = slot_of(seen, key)
@@ -74,6 +91,17 @@ def _settings(titles: Texts, boards: Texts, threads: Texts, years: Array) -> tup
                 seen[slot, 0], seen[slot, 1] = key, count
             post["heading"] = np.int64(seen[slot, 1]) - 1
     return posts, data[: offsets[count]], offsets[: count + 1], of_headings[:count]
+
+
+@kernel
+def _point_to(posts: Array, spans: Array, headings: int) -> None:
+    bounds = np.zeros(headings + 2, np.int32)
+    for span in spans:
+        bounds[span["post"] + 2] += 1
+    for heading in range(headings):
+        bounds[heading + 2] += bounds[heading + 1]
+    for post in posts:
+        post["first"], post["last"] = bounds[post["heading"] + 1], bounds[post["heading"] + 2]
 
 
 NO_SUMMARIES = np.zeros((0, SUMMARY), RECALLED)

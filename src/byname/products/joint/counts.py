@@ -1,6 +1,7 @@
 """All that learning takes from a forum, as sums. Adding the counts of new posts is how a model is updated."""
 
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,8 @@ class Tally:
         return Grouping(keys).sum(values)
 
     def __add__(self, other: "Tally") -> "Tally":
-        if not len(self.keys):
-            return other
+        if not len(self.keys) or not len(other.keys):
+            return self if len(self.keys) else other
         return Tally.of(np.concatenate([self.keys, other.keys]), np.concatenate([self.values, other.values]))
 
     def at(self, keys: Array) -> Array:
@@ -44,6 +45,12 @@ class Grouping:
         self.keys = ordered[np.flatnonzero(np.diff(ordered, prepend=~ordered[:1]))]
         self.groups = find_all(key_table(self.keys), keys.astype(np.uint64))
 
+    def firsts(self) -> Array:
+        """The position of each group's first member."""
+        firsts = np.zeros(len(self.keys), np.intp)
+        firsts[self.groups[::-1]] = np.arange(len(self.groups))[::-1]
+        return firsts
+
     def sum(self, values: Array | None = None) -> Tally:
         return Tally(self.keys, np.bincount(self.groups, values, len(self.keys)).astype(np.float64))
 
@@ -56,12 +63,16 @@ class Counts:
     """Word: occurrences."""
     leads: Tally = field(default_factory=Tally)
     """Word: the times that it starts a name of several words."""
+    tails: Tally = field(default_factory=Tally)
+    """Word: the times that it ends one."""
     occurrences: Tally = field(default_factory=Tally)
     """Form: occurrences outside longer names."""
     posts: Tally = field(default_factory=Tally)
     """Form: posts in which it stands on its own."""
     uses: Tally = field(default_factory=Tally)
     """Form and entity: mentions."""
+    barred: Tally = field(default_factory=Tally)
+    """Form and letter case in which it is never a mention: occurrences."""
     surfaces: Tally = field(default_factory=Tally)
     """Surface: occurrences outside longer names."""
     ordinary: Tally = field(default_factory=Tally)
@@ -81,11 +92,20 @@ class Counts:
     sources: Tally = field(default_factory=Tally)
     """Source of context: the mentions that it explained, then the chances that it had."""
 
+    @cached_property
+    def size(self) -> float:
+        """The forum's tokens."""
+        return max(float(self.words.values.sum()), 1.0)
+
+    @property
+    def tallies(self) -> dict[str, Tally]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
     def __add__(self, other: "Counts") -> "Counts":
-        return Counts(*(mine + vars(other)[name] for name, mine in vars(self).items()))
+        return Counts(*map(Tally.__add__, self.tallies.values(), other.tallies.values()))
 
     def pack(self) -> dict[str, Array]:
-        kept = {name: tally.above(_NEGLIGIBLE) for name, tally in vars(self).items()}
+        kept = {name: tally.above(_NEGLIGIBLE) for name, tally in self.tallies.items()}
         keys = {f"{name}_keys": tally.keys for name, tally in kept.items()}
         return keys | {f"{name}_counts": tally.values.astype(np.float32) for name, tally in kept.items()}
 
@@ -94,7 +114,9 @@ class Counts:
         tallies: dict[str, Any] = {}
         for name in (each.name for each in fields(Counts)):
             keys = stored.array(f"{name}_keys", np.uint64)
-            tallies[name] = Tally(keys, stored.array(f"{name}_counts", np.float32, keys.shape, within=range(2**62)))
+            tallies[name] = Tally(
+                keys, stored.array(f"{name}_counts", np.float32, keys.shape, within=range(2**62))
+            )
         return Counts(**tallies)
 
 

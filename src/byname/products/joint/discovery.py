@@ -2,75 +2,31 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from jellyfish import metaphone
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, LCSseq
 
-from byname.kernels import Array
 from byname.products.brands import is_brand_variation
 from byname.products.catalog import Product
-from byname.products.forum import Forum
 from byname.products.joint import tables
-from byname.products.joint.counts import Counts
+from byname.products.joint.cues import CHOSEN
+from byname.products.joint.entities import unlisted
+from byname.products.joint.findings import Findings
 from byname.products.joint.grammar import CODE, Rule
-from byname.products.joint.lexicon import Coinage, Lexicon, Lore, unlisted
-from byname.products.joint.linking import CHOSEN, COVERED
-from byname.products.joint.rounds import Study
+from byname.products.joint.lore import Coinage, Lore
 from byname.products.joint.words import PLUS, Words, has_digit, split
-from byname.text.posts import BODY
 from byname.text.tokens import FIRST_UPPER
-from byname.text.vocabulary import Vocabulary
-
-
-@dataclass(frozen=True)
-class Findings:
-    """A forum as one reading left it."""
-
-    forum: Forum
-    vocabulary: Vocabulary
-    lexicon: Lexicon
-    spans: Array
-    uses: Array
-    """The mentions that each entry of the lexicon explained."""
-
-    @staticmethod
-    def of(forum: Forum, vocabulary: Vocabulary, study: Study, counts: Counts) -> "Findings":
-        estimator = study.estimator
-        spans = np.compress((study.posts["zone"] == BODY) & (study.posts["state"] != COVERED), study.posts)
-        uses, _ = estimator.credible(counts.uses.at(estimator.entry_keys), counts.occurrences.at(estimator.lexicon.keys))
-        return Findings(forum, vocabulary, estimator.lexicon, spans, uses)
-
-    @cached_property
-    def mentions(self) -> Array:
-        return np.bincount(self.lexicon.entity, self.uses, len(self.lexicon.entities))
-
-    @cached_property
-    def discussed(self) -> list[int]:
-        """The catalog rows that the forum mentions."""
-        return list(np.flatnonzero((self.mentions >= 1) & (self.lexicon.entities.labels >= 0)).tolist())
-
-    @cached_property
-    def counts(self) -> dict[str, int]:
-        return dict(zip(self.vocabulary.words, self.vocabulary.counts.tolist(), strict=True))
-
-    @cached_property
-    def unexplained(self) -> dict[str, int]:
-        """The words that are no form of any product that the forum mentions, with their counts."""
-        live = (self.uses >= 0.3) | (self.mentions[self.lexicon.entity] >= 0.5) & (self.lexicon.weight >= 0.1)
-        known = np.isin(self.vocabulary.keys, self.lexicon.keys[self.lexicon.form[live]])
-        return {word: count for (word, count), skip in zip(zip(self.vocabulary.words, self.vocabulary.counts.tolist(), strict=True), known.tolist(), strict=True) if not skip}
-
-    def words_at(self, tokens: Array) -> list[str]:
-        ids = self.vocabulary.ids(self.forum.tokens.rows["key"][tokens])
-        return [self.vocabulary.words[word] if word >= 0 else "" for word in ids.tolist()]
 
 
 def discover(findings: Findings) -> Lore:
-    coinages = (*_misspellings(findings), *_code_variants(findings), *_clippings(findings), *_branded_names(findings))
+    coinages = (
+        *_misspellings(findings),
+        *_code_variants(findings),
+        *_clippings(findings),
+        *_branded_names(findings),
+    )
     return Lore(tuple(_brand_variants(findings)), tuple(_missing(findings)), coinages)
 
 
@@ -80,7 +36,9 @@ def _brand_variants(findings: Findings) -> Iterator[tuple[str, str]]:
     spans = spans[(spans["mention"] > 0.2) & (spans["joined"] > 0) & (spans["leader"] < 0)]
     spans = spans[entities.labels[spans["entity"]] >= 0]
     uses = list(zip(findings.words_at(spans["first"] - 1), spans["entity"].tolist(), strict=True))
-    pairs, models = (Counter((word, int(entities.brands[entity])) for word, entity in some) for some in (uses, set(uses)))
+    pairs, models = (
+        Counter((word, int(entities.brands[entity])) for word, entity in some) for some in (uses, set(uses))
+    )
     before_any: Counter[str] = Counter()
     for (word, _), count in pairs.items():
         before_any[word] += count
@@ -90,11 +48,15 @@ def _brand_variants(findings: Findings) -> Iterator[tuple[str, str]]:
         if not word.isalpha() or len(word) < 2 or word in own or count < 2:
             continue
         if (word,) in brands:
-            if models[word, entity] > 2 and count >= max(5, 0.02 * before_any[word] + 0.01 * findings.mentions[entities.brands == entity].sum()):
+            if models[word, entity] > 2 and count >= max(
+                5, 0.02 * before_any[word] + 0.01 * findings.mentions[entities.brands == entity].sum()
+            ):
                 yield brand, word
         elif count >= 0.8 * before_any[word] and count >= 0.05 * findings.counts[word] and own:
             in_models = any(word in model for model in entities.ranges[own].models)
-            if not in_models and any(is_brand_variation(word, part) or _is_clipping(word, part) for part in (*own, brand)):
+            if not in_models and any(
+                is_brand_variation(word, part) or _is_clipping(word, part) for part in (*own, brand)
+            ):
                 yield brand, word
 
 
@@ -106,21 +68,39 @@ def _missing(findings: Findings) -> Iterator[Product]:
     """Names that are built like the catalog's, and come up in several posts."""
     lexicon, entities, spans = findings.lexicon, findings.lexicon.entities, findings.spans
     spans = spans[(spans["leader"] >= 0) & (spans["state"] == CHOSEN)]
-    uses = zip(spans["leader"].tolist(), findings.words_at(spans["last"] - 1), spans["post"].tolist(), strict=True)
-    used = np.flatnonzero((findings.uses > 1) & (entities.labels[lexicon.entity] >= 0) & (lexicon.kinds == tables.CODE)[lexicon.form])
+    uses = zip(
+        spans["leader"].tolist(), findings.words_at(spans["last"] - 1), spans["post"].tolist(), strict=True
+    )
+    used = np.flatnonzero(
+        (findings.uses > 1)
+        & (entities.labels[lexicon.entity] >= 0)
+        & (lexicon.kinds == tables.CODE)[lexicon.form]
+    )
     taken: Counter[tuple[int, str]] = Counter()
     for entry in used.tolist():
-        taken[entities.brands[lexicon.entity[entry]], lexicon.texts[lexicon.form[entry]].replace(" ", "")] += findings.uses[entry]
+        taken[
+            entities.brands[lexicon.entity[entry]], lexicon.texts[int(lexicon.form[entry])].replace(" ", "")
+        ] += findings.uses[entry]
     for (leader, word), posts in sorted(Counter(use[:2] for use in set(uses)).items()):
         if posts > 1 and word and taken[entities.brands[leader], word] < findings.counts[word] / 4:
             yield unlisted(entities.products[leader].brand, (*entities.names[leader].model, *split(word)))
     # One brand before another's short name, where that is how the short name is often used.
     chosen = findings.spans[findings.spans["state"] == CHOSEN]
     before, after = chosen[:-1], chosen[1:]
-    foreign = (before["last"] == after["first"]) & (after["joined"] > 0) & (entities.brands[before["entity"]] == before["entity"])
-    foreign &= (entities.brands[after["entity"]] != before["entity"]) & (entities.labels[after["entity"]] >= 0) & (lexicon.sizes[after["form"]] == 1)
+    foreign = (
+        (before["last"] == after["first"])
+        & (after["joined"] > 0)
+        & (entities.brands[before["entity"]] == before["entity"])
+    )
+    foreign &= (
+        (entities.brands[after["entity"]] != before["entity"])
+        & (entities.labels[after["entity"]] >= 0)
+        & (lexicon.sizes[after["form"]] == 1)
+    )
     totals = np.bincount(chosen["form"])
-    for (maker, form), count in sorted(Counter(zip(before["entity"][foreign].tolist(), after["form"][foreign].tolist(), strict=True)).items()):
+    for (maker, form), count in sorted(
+        Counter(zip(before["entity"][foreign].tolist(), after["form"][foreign].tolist(), strict=True)).items()
+    ):
         if count >= max(3, 0.1 * totals[form]):
             yield unlisted(entities.products[maker].brand, (lexicon.texts[form],))
     # An "s" that is used too often for a plural, or a "+" that no row has, makes another model.
@@ -130,7 +110,11 @@ def _missing(findings: Findings) -> Iterator[Product]:
         if has_digit(model[-1]):
             if plurals[entity] > 5 + 0.15 * findings.mentions[entity]:
                 yield unlisted(brand, (*model[:-1], f"{model[-1]}s"))
-            if model[-1][0].isalpha() and findings.unexplained.get(f"{model[-1]}+", 0) > 1 and findings.mentions[entity] > 5:
+            if (
+                model[-1][0].isalpha()
+                and findings.unexplained.get(f"{model[-1]}+", 0) > 1
+                and findings.mentions[entity] > 5
+            ):
                 yield unlisted(brand, (*model, PLUS))
 
 
@@ -149,17 +133,38 @@ def _misspellings(findings: Findings) -> Iterator[Coinage]:
             if len(word) < 4 or not word.isalpha() or findings.mentions[entity] < 3:
                 continue
             if word not in slips:
-                near = process.extract(word, by_letter[word[0]], scorer=OSA.distance, score_cutoff=1, limit=None)
-                slips[word] = [other for other, _, _ in near if len(word) > 4 and findings.counts[other] < findings.counts.get(word, 0)]
-            alike = [other for other in by_sound[word[:2], metaphone(word)] if word != PLUS and abs(len(other) - len(word)) < 2 and place == len(model) - 1 and has_digit("".join(model))]
+                near = process.extract(
+                    word, by_letter[word[0]], scorer=OSA.distance, score_cutoff=1, limit=None
+                )
+                slips[word] = [
+                    other
+                    for other, _, _ in near
+                    if len(word) > 4 and findings.counts[other] < findings.counts.get(word, 0)
+                ]
+            alike = [
+                other
+                for other in by_sound[word[:2], metaphone(word)]
+                if word != PLUS
+                and abs(len(other) - len(word)) < 2
+                and place == len(model) - 1
+                and has_digit("".join(model))
+            ]
             for other in sorted({*slips[word], *alike} - {word, f"{word}s"}):
                 for start in _starts(model, place, entities.ranges[entities.names[entity].brand].series):
-                    yield Coinage(entities.products[entity].name, " ".join((*model[start:place], other, *model[place + 1 :])), Rule.MISSPELLING)
+                    yield Coinage(
+                        entities.products[entity].name,
+                        " ".join((*model[start:place], other, *model[place + 1 :])),
+                        Rule.MISSPELLING,
+                    )
 
 
 def _starts(model: Words, place: int, series: frozenset[Words]) -> list[int]:
     """Where a name may begin and still hold the word at `place` and another."""
-    return [start for start in range(place + 1) if start == 0 or (start < place and model[:start] in series and not model[start].isdigit())]
+    return [
+        start
+        for start in range(place + 1)
+        if start == 0 or (start < place and model[:start] in series and not model[start].isdigit())
+    ]
 
 
 def _code_variants(findings: Findings) -> Iterator[Coinage]:
@@ -185,10 +190,20 @@ def _code_variants(findings: Findings) -> Iterator[Coinage]:
         code = CODE.fullmatch(word)
         if not code or len(code[3]) > 2 or len(word) < 3:
             continue
-        owners = {entity for entity in stems.get(code[1] + code[2], ()) if code[1] or code[3] in suffixes[entities.brands[entity]]}
+        owners = {
+            entity
+            for entity in stems.get(code[1] + code[2], ())
+            if code[1] or code[3] in suffixes[entities.brands[entity]]
+        }
         family = families.get((code[1] or code[2][0], len(code[2])), {})
         if not owners and len(family) == 1:
-            owners = {entity for entity, numbers in family.items() if len(numbers) > 1 and (code[1] or code[3]) and code[3] in suffixes[entities.brands[entity]] | {""}}
+            owners = {
+                entity
+                for entity, numbers in family.items()
+                if len(numbers) > 1
+                and (code[1] or code[3])
+                and code[3] in suffixes[entities.brands[entity]] | {""}
+            }
         for entity in sorted(owners & discussed):
             yield Coinage(entities.products[entity].name, word, Rule.MODEL_NUMBER | Rule.AFFIX)
 
@@ -212,7 +227,11 @@ def _clippings(findings: Findings) -> Iterator[Coinage]:
 def _branded_names(findings: Findings) -> Iterator[Coinage]:
     """Names that only the brand ties to a product: a word glued between brand and number, or after a brand of one."""
     entities, spans = findings.lexicon.entities, findings.spans
-    numbers = {("".join(name.brand), name.model[0]): entity for entity in findings.discussed if len((name := entities.names[entity]).model) == 1}
+    numbers = {
+        ("".join(name.brand), name.model[0]): entity
+        for entity in findings.discussed
+        if len((name := entities.names[entity]).model) == 1
+    }
     brands = tuple(sorted({brand for brand, _ in numbers if len(brand) > 2}))
     for word in findings.unexplained:
         if word.startswith(brands) and (code := CODE.fullmatch(word)) and len(code[3]) < 2:
@@ -227,8 +246,16 @@ def _branded_names(findings: Findings) -> Iterator[Coinage]:
     for entity in findings.discussed:
         brand = entities.brands[entity]
         if rows[brand] == 1:
-            alone = spans[(spans["entity"] == brand) & (spans["case"] == tables.CAPITAL) & (spans["last"] < len(findings.forum.tokens.rows))]
+            alone = spans[
+                (spans["entity"] == brand)
+                & (spans["case"] == tables.CAPITAL)
+                & (spans["last"] < len(findings.forum.tokens.rows))
+            ]
             capital = findings.forum.tokens.rows["shape"][alone["last"]] & FIRST_UPPER != 0
             for word, count in Counter(findings.words_at(alone["last"][capital])).most_common(1):
                 if count >= max(3, 0.1 * len(alone)):
-                    yield Coinage(entities.products[entity].name, " ".join((*entities.names[entity].brand, word)), Rule.ALIAS)
+                    yield Coinage(
+                        entities.products[entity].name,
+                        " ".join((*entities.names[entity].brand, word)),
+                        Rule.ALIAS,
+                    )

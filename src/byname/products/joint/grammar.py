@@ -17,6 +17,7 @@ from byname.products.joint.words import (
     is_numbered,
     split,
 )
+from byname.text.folding import fold
 
 
 class Rule(IntFlag):
@@ -73,12 +74,18 @@ _LONGEST = 7  # Words that are cut in every way; the rest of a longer name is on
 def forms(product: Product, name: Name, lineup: Range, brand: Spellings) -> Iterator[Form]:
     """Every form of one product. A form may come more than once, by different rules."""
     short = initials(f"{product.brand} {product.model}")
-    shortened = [form for words, rules in _shortenings(product, name, lineup) for form in _numerals(words, rules)]
+    shortened = [
+        form for words, rules in _shortenings(product, name, lineup) for form in _numerals(words, rules)
+    ]
     numbers = [form for number in product.numbers for form in _model_number(split(number))]
     aliases = [(split(alias), _ALIAS) for alias in product.aliases]
     for words, rules in shortened + numbers + aliases:
         yield from with_brand(words, rules, brand)
-        if not rules & (_FRAGMENT | _AFFIX | _NO_TAIL) and len("".join(words)) > 1 and not words[-1].endswith("s"):
+        if (
+            not rules & (_FRAGMENT | _AFFIX | _NO_TAIL)
+            and len("".join(words)) > 1
+            and not words[-1].endswith("s")
+        ):
             yield from with_brand((*words[:-1], f"{words[-1]}s"), rules | _PLURAL, brand[:1])
     for words, rules in shortened:
         if not rules & (_FRAGMENT | _NO_TAIL):
@@ -99,7 +106,9 @@ def brand_spellings(brand: str, learned: Sequence[str]) -> Spellings:
     letters = "".join(initials(brand).values())
     variants = [(word,) for word in words if len(words) > 1 and len(word) > 2]
     variants += [(letters,)] * (len(letters) > 1) + [split(variant) for variant in learned]
-    return [(words, _BRANDED), *((variant, _BRANDED | _BRAND_VARIANT) for variant in variants)] if words else []
+    return (
+        [(words, _BRANDED), *((variant, _BRANDED | _BRAND_VARIANT) for variant in variants)] if words else []
+    )
 
 
 def _shortenings(product: Product, name: Name, lineup: Range) -> Iterator[Form]:
@@ -110,7 +119,9 @@ def _shortenings(product: Product, name: Name, lineup: Range) -> Iterator[Form]:
         front = _dropping_front(model, start, lineup)
         yield model[start:], front | dropped
         if not front & _FRAGMENT:
-            yield from (((*model[start:], *ending), front | rule) for ending, rule in _qualifiers(product, name))
+            yield from (
+                ((*model[start:], *ending), front | rule) for ending, rule in _qualifiers(product, name)
+            )
             for stop in range(start + 1, min(len(model), _LONGEST)):
                 if (back := _dropping_back(model, stop, lineup)) is not None:
                     yield model[start:stop], front | back | dropped
@@ -121,9 +132,15 @@ def _shortenings(product: Product, name: Name, lineup: Range) -> Iterator[Form]:
             rule = _AFFIX if len(code[2]) > 2 else _FRAGMENT
             yield (code[2] + code[3], *model[start + 1 :]), front | dropped | rule
     if {(*model, "2"), (*model, "ii")} & lineup.models:  # The first of a line gains its number afterwards.
-        yield from (((*model[start:], "1"), _dropping_front(model, start, lineup) | _AFFIX) for start in range(len(model)))
+        yield from (
+            ((*model[start:], "1"), _dropping_front(model, start, lineup) | _AFFIX)
+            for start in range(len(model))
+        )
     if _is_second_name(name):
-        yield qualifier[len(name.brand) :] if qualifier[: len(name.brand)] == name.brand else qualifier, _NO_SERIES
+        yield (
+            qualifier[len(name.brand) :] if qualifier[: len(name.brand)] == name.brand else qualifier,
+            _NO_SERIES,
+        )
         yield (*model[:-1], *qualifier), _NO_TAIL
 
 
@@ -131,7 +148,12 @@ def _dropping_front(model: Words, start: int, lineup: Range) -> int:
     """A series word may go at no cost; so may any word before a code."""
     if start == 0:
         return 0
-    if any(map(has_digit, model[:start])) or lineup.descriptors.issuperset(model[start:]) or model[start] in lineup.modifiers and model[:start] not in lineup.series:
+    if (
+        any(map(has_digit, model[:start]))
+        or lineup.descriptors.issuperset(model[start:])
+        or model[start] in lineup.modifiers
+        and model[:start] not in lineup.series
+    ):
         return _FRAGMENT
     is_code = has_digit(model[start]) and (len(model[start]) > 2 or not model[start].isdigit())
     return _NO_SERIES if model[:start] in lineup.series or is_code else _FRAGMENT
@@ -148,7 +170,9 @@ def _dropping_back(model: Words, stop: int, lineup: Range) -> int | None:
 
 def _is_second_name(name: Name) -> bool:
     first = name.qualifier[0] if name.qualifier else ""
-    is_code = has_digit(first) and (not first[0].isdigit() or (len(first) == 2 and first[0] == name.model[-1]))
+    is_code = has_digit(first) and (
+        not first[0].isdigit() or (len(first) == 2 and first[0] == name.model[-1])
+    )
     return is_code or (len(name.qualifier) > 1 and first in (name.model[0], *name.brand))
 
 
@@ -184,7 +208,9 @@ def _model_number(words: Words) -> Iterator[Form]:
     if not words:
         return
     yield words, _MODEL_NUMBER
-    fronts = [words, words[1:]] if len(words) > 1 and not has_digit(words[0]) and len(words[1]) > 2 else [words]
+    fronts = (
+        [words, words[1:]] if len(words) > 1 and not has_digit(words[0]) and len(words[1]) > 2 else [words]
+    )
     for front in fronts:
         if len(front) > 1 and len(front[0]) > 3 and has_digit(front[0]):
             yield front[:1], _MODEL_NUMBER | _AFFIX
@@ -199,7 +225,9 @@ def _abbreviations(brand: Words, words: Words, rules: int, short: Mapping[str, s
         cut = next((index for index, word in enumerate(whole) if index and is_numbered(word)), len(whole))
         if has_digit(whole[0]):
             cut = 0
-        clipped = tuple(word if is_numbered(word) and word not in _SPELLED else short.get(word, word) for word in whole)
+        clipped = tuple(
+            word if is_numbered(word) and word not in _SPELLED else short.get(word, word) for word in whole
+        )
         for front, back in combinations((whole[:cut], clipped[:cut]), (whole[cut:], clipped[cut:])):
             form = (*front, *back)
             letters = "".join(form)
@@ -220,4 +248,16 @@ def series_forms(name: Name, lineup: Range, brand: Spellings) -> Iterator[Form]:
             singular += with_brand(name.model[start:], _NO_SERIES * (start > 0), brand)
     singular = [(words, rules) for words, rules in singular if len("".join(words)) > 2 or not name.model]
     yield from singular
-    yield from (((*words[:-1], f"{words[-1]}s"), rules | _PLURAL) for words, rules in singular if len(words[-1]) > 2)
+    yield from (
+        ((*words[:-1], f"{words[-1]}s"), rules | _PLURAL) for words, rules in singular if len(words[-1]) > 2
+    )
+
+
+def as_written(product: Product) -> Iterator[Form]:
+    """The catalog's own spellings, with any punctuation that splitting them into words drops."""
+    spellings = [
+        (product.name, _BRANDED),
+        (product.model, 0),
+        *((alias, _ALIAS) for alias in product.aliases),
+    ]
+    yield from (((fold(text),), rules) for text, rules in spellings if not text.replace(" ", "").isalnum())

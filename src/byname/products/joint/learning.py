@@ -1,41 +1,77 @@
 """Learn a linker from a catalog and an unlabelled forum."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from byname.products.catalog import Catalog
+from byname.products.explanation import Suggestion
 from byname.products.forum import Forum
-from byname.products.joint.context import Settings, settings_of
 from byname.products.joint.counts import Counts, Tally
-from byname.products.joint.estimates import Estimator, K
-from byname.products.joint.lexicon import Lexicon, Lore
-from byname.products.joint.model import JointModel, freeze
+from byname.products.joint.discovery import discover
+from byname.products.joint.findings import Findings
+from byname.products.joint.estimates import Estimator
+from byname.products.joint.frozen import Linker
+from byname.products.joint.lexicon import Lexicon
+from byname.products.joint.lore import Lore
+from byname.products.joint.model import JointModel
+from byname.products.joint.nicknames import adopt, find_nicknames, suggest
 from byname.products.joint.rounds import Study
+from byname.products.joint.usage import Usage
 from byname.progress import stage
+from byname.text.phrases import Phrases
+
+# Whether each round counts habits. A surface's own neighbours can only be learned once its mentions have been
+# told from the rest: learned sooner, they would explain the mentions away.
+FIRST_READING = (False,) * 3
+SECOND_READING = (False,) * 4 + (True,) * 4
 
 
-def learn_joint(forum: Forum, catalog: Catalog, lore: Lore | None = None, earlier: Counts | None = None) -> JointModel:
-    lore, earlier = lore or Lore(), earlier or Counts()
-    settings, words = settings_of(forum.batch), Tally.of(forum.body.rows["key"])
-    study, counts = _fit(forum, settings, words, Lexicon.build(catalog, lore), earlier, Counts(), K.get("r1", 4), 0)
-    if K.get("discover", 1):
-        from byname.products.joint.discovery import discover, Findings, Coinage, Rule, Vocabulary
-        from byname.products.joint.nicknames import find_nicknames
-        findings = Findings.of(forum, Vocabulary.of(forum.batch.text, forum.body.rows), study, counts)
-        lore |= discover(findings)
-        nicknames = find_nicknames(findings, study.reading.words, study.weighing.around)
-        sure = {n.text for n in nicknames if n.is_sure}
-        lore = Lore(lore.brand_variants, tuple(p for p in lore.missing if p.model not in sure), tuple(c for c in lore.coinages if c.text not in sure))
-        lore |= Lore(coinages=tuple(Coinage(n.product, n.text, Rule.NICKNAME) for n in nicknames if n.is_sure))
-    study, counts = _fit(forum, settings, words, Lexicon.build(catalog, lore), earlier, counts, K.get("r2", 5), K.get("r3", 3))
-    model = JointModel(catalog, forum.signatures, freeze(study, counts), lore, counts)
-    model.study = study
-    model.nicknames = nicknames if K.get("discover", 1) else []
-    return model
+class Learned(NamedTuple):
+    linker: Linker
+    lore: Lore
+    counts: Counts
+    suggestions: Sequence[Suggestion]
 
 
-def _fit(forum: Forum, settings: Settings, words: Tally, lexicon: Lexicon, earlier: Counts, known: Counts, rounds: int, refining: int) -> tuple[Study, Counts]:
-    with stage("Learning names", rounds + refining + 1) as advance:
-        study = Study(forum, settings, lexicon, words, earlier, known)
-        counts = earlier + study.begin(words, earlier, known)
-        for number in range(rounds + refining):
+def learn_joint(forum: Forum, catalog: Catalog) -> JointModel:
+    return JointModel(catalog, forum.signatures, *refine(forum, catalog, Lore(), Counts(), ()))
+
+
+def refine(
+    forum: Forum | None, catalog: Catalog, lore: Lore, earlier: Counts, suggested: Sequence[Suggestion]
+) -> Learned:
+    """Add a forum's posts to what earlier ones taught, for a catalog that may have grown."""
+    with stage("Listing the catalog's names"):
+        lexicon = Lexicon.build(catalog, lore)
+    if forum is None:
+        return Learned(_freeze(lexicon, earlier), lore, earlier, suggested)
+    words = Tally.of(forum.body.rows["key"])
+
+    study = Study(forum, words, lexicon, earlier)
+    counts = _read(study, earlier, FIRST_READING, "Finding the catalog's names")
+    with stage("Finding new names"):
+        findings = Findings.of(forum, study, counts)
+        nicknames = find_nicknames(findings, study.reading.words, study.usage.weighing(counts).around)
+        lore |= adopt(nicknames, discover(findings))
+        del study, findings
+        lexicon = Lexicon.build(catalog, lore)
+
+    counts = _read(
+        Study(forum, words, lexicon, earlier), counts, SECOND_READING, "Learning how names are used"
+    )
+    return Learned(_freeze(lexicon, counts), lore, counts, suggest(nicknames, lore, suggested))
+
+
+def _read(study: Study, known: Counts, rounds: Sequence[bool], name: str) -> Counts:
+    with stage(name, len(rounds)) as advance:
+        counts = study.begin(known)
+        for habits in rounds:
+            counts = study.round(counts, habits=habits)
             advance(1)
-            counts = earlier + study.round(words, counts, habits=number >= rounds)
-    return study, counts
+    return counts
+
+
+def _freeze(lexicon: Lexicon, counts: Counts) -> Linker:
+    forms, expecting, _ = Estimator(lexicon, counts).expecting(counts)
+    usage = Usage(counts)
+    return Linker(Phrases.of(lexicon.texts), forms, usage.reading(lexicon), usage.weighing(counts), expecting)

@@ -1,32 +1,32 @@
-"""The frozen linker."""
+"""The joint linker as a model: tag, explain, refine, save."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from byname.kernels import Array
+from byname.products.catalog import Catalog
+from byname.products.explanation import Explanation, Suggestion
 from byname.products.joint import tables
 from byname.products.joint.context import NO_SUMMARIES, Memory, settings_of
+from byname.products.joint.counts import Counts
+from byname.products.joint.frozen import Linker
 from byname.products.joint.linking import NO_NOTES, link
+from byname.products.joint.lore import Lore
 from byname.products.joint.reporting import report
 from byname.products.joint.spans import describe, weigh
-from byname.products.joint.tables import Expecting, Reading, Weighing
 from byname.products.model import ProductModel
-from byname.text.phrases import Phrases
-from byname.text.tokens import tokenize
+from byname.tagging.folder import Stored
+from byname.text.posts import Batch, Texts
+from byname.text.signatures import Signatures
+from byname.text.tokens import Tokens, tokenize
 
+if TYPE_CHECKING:
+    from byname.products.forum import Forum
 
-class Linker(NamedTuple):
-    phrases: Phrases
-    forms: Array
-    reading: Reading
-    weighing: Weighing
-    expecting: Expecting
-
-
-def freeze(study, counts):
-    forms, expecting, _ = study.estimator.expecting(counts)
-    return Linker(study.phrases, forms, study.estimator.reading(counts), study.estimator.weighing(counts, habits=True), expecting)
+Scanned = tuple[Array, Array, Array]
+"""A batch's spans, its posts' settings, and the linked spans of its headings."""
 
 
 class JointModel(ProductModel):
@@ -34,34 +34,86 @@ class JointModel(ProductModel):
     uses_context = True
     threshold = 0.4
 
-    def __init__(self, catalog, signatures, linker, lore, counts):
+    def __init__(
+        self,
+        catalog: Catalog,
+        signatures: Signatures,
+        linker: Linker,
+        lore: Lore,
+        counts: Counts,
+        suggestions: Sequence[Suggestion],
+    ) -> None:
         super().__init__(catalog, signatures)
-        self.t, self.lore, self.counts = linker, lore, counts
+        self.tables = linker
+        self.lore = lore
+        self.counts = counts
+        self.suggestions = suggestions
 
-    def _spans(self, texts, tokens):
-        t = self.t
-        spans = describe(texts.data, tokens.rows, t.phrases.match(tokens), t.forms, t.expecting.entries, t.expecting.entities, t.reading)
-        weigh(spans, t.forms, t.reading, t.weighing)
+    def _spans(self, texts: Texts, tokens: Tokens) -> Array:
+        phrases, forms, reading, weighing, expecting = self.tables
+        spans = describe(
+            texts.data,
+            tokens.rows,
+            phrases.match(tokens),
+            forms,
+            expecting.entries,
+            expecting.entities,
+            reading,
+        )
+        weigh(spans, forms, reading, weighing)
         return spans
 
-    def recognise(self, batch, tokens):
+    def recognise(self, batch: Batch, tokens: Tokens) -> Scanned:
         settings = settings_of(batch)
         headings = self._spans(settings.headings, tokenize(settings.headings))
-        link(headings, settings.of_headings, headings[:0], NO_SUMMARIES, self.t.forms, self.t.expecting, NO_NOTES)
+        link(
+            headings,
+            settings.of_headings,
+            headings,
+            NO_SUMMARIES,
+            self.tables.forms,
+            self.tables.expecting,
+            NO_NOTES,
+        )
+        settings.point_to(headings)
         return self._spans(batch.text, tokens), settings.posts, headings
 
-    def linker(self, alternatives):
-        memory = Memory()
+    def linker(self, alternatives: int) -> Callable[[Scanned], Array]:
+        memory, forms, expecting = Memory(), self.tables.forms, self.tables.expecting
 
-        def resolve(scanned):
+        def resolve(scanned: Scanned) -> Array:
             spans, posts, headings = scanned
             memory.admit(posts)
-            notes = NO_NOTES._replace(ranked=np.zeros((len(spans), alternatives), tables.ENTRY)) if alternatives else NO_NOTES
-            link(spans, posts, headings, memory.summaries, self.t.forms, self.t.expecting, notes)
-            return report(spans, self.t.forms, self.t.expecting.entities, notes.ranked)
+            notes = (
+                NO_NOTES._replace(ranked=np.zeros((len(spans), alternatives), tables.ENTRY))
+                if alternatives
+                else NO_NOTES
+            )
+            link(spans, posts, headings, memory.summaries, forms, expecting, notes)
+            return report(spans, forms, expecting.entities, notes.ranked)
 
         return resolve
 
-    def pack_method(self): ...
+    def explain_spans(self, batch: Batch) -> list[Explanation]:
+        from byname.products.joint.explaining import explain
+
+        return explain(self, batch)
+
+    def refined(self, forum: "Forum | None", catalog: Catalog) -> Self:
+        from byname.products.joint.learning import refine
+
+        signatures = self.signatures.union(forum.signatures) if forum else self.signatures
+        return type(self)(
+            catalog, signatures, *refine(forum, catalog, self.lore, self.counts, self.suggestions)
+        )
+
+    def pack_method(self) -> Stored:
+        settings = {"lore": self.lore, "suggestions": self.suggestions}
+        return Stored(settings, self.tables.pack() | self.counts.pack())
+
     @classmethod
-    def unpack_method(cls, *a): ...
+    def unpack_method(cls, stored: Stored, catalog: Catalog, signatures: Signatures) -> Self:
+        lore, suggestions = stored.setting("lore", Lore), stored.setting("suggestions", list[Suggestion])
+        return cls(
+            catalog, signatures, Linker.unpack(stored, len(catalog)), lore, Counts.unpack(stored), suggestions
+        )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from byname.kernels import Array, kernel, step
-from byname.products.joint.linking import CHOSEN, OPEN
+from byname.products.joint.cues import CHOSEN, OPEN
 from byname.products.joint.tables import SILENT
 from byname.text.posts import FOUND, NO_LABEL
 
@@ -14,12 +14,16 @@ FAINT = 0.1
 @step
 def _one_name(before: Array, span: Array, forms: Array, entities: Array) -> bool:
     """Whether two mentions side by side are one: a brand or a nickname and a model, or a name and its number."""
-    if not (span["joined"] and before["last"] == span["first"] and before["state"] == span["state"] == CHOSEN):
+    if not (
+        span["joined"] and before["last"] == span["first"] and before["state"] == span["state"] == CHOSEN
+    ):
         return False
     first, second = entities[before["entity"]], entities[span["entity"]]
     if before["leader"] >= 0 or first["brand"] != second["brand"] or before["form"] == span["form"]:
         return False
-    return bool(first["label"] == SILENT or forms[before["form"]]["nickname"] or before["entity"] == span["entity"])
+    return bool(
+        first["label"] == SILENT or forms[before["form"]]["nickname"] or before["entity"] == span["entity"]
+    )
 
 
 @kernel
@@ -33,7 +37,9 @@ def report(spans: Array, forms: Array, entities: Array, ranked: Array) -> Array:
             continue
         score = span["score"]
         if previous >= 0 and span["first"] < spans[previous]["last"]:
-            if spans[previous]["state"] == CHOSEN or (span["state"] == OPEN and score < spans[previous]["score"]):
+            if spans[previous]["state"] == CHOSEN or (
+                span["state"] == OPEN and score < spans[previous]["score"]
+            ):
                 continue
             count, start = mention if mention >= 0 else count, span["start"]
         elif previous >= 0 and _one_name(spans[previous], span, forms, entities):
@@ -49,13 +55,21 @@ def report(spans: Array, forms: Array, entities: Array, ranked: Array) -> Array:
         mention, rank, place = count, 0, 0
         while True:
             row = found[count]
-            row["post"], row["start"], row["end"], row["zone"] = span["post"], start, span["end"], span["zone"]
+            row["post"], row["start"], row["end"], row["zone"] = (
+                span["post"],
+                start,
+                span["end"],
+                span["zone"],
+            )
             row["label"], row["score"], row["rank"] = label, score, rank
             count, rank = count + 1, rank + 1
             place = _runner_up(span, index, place, entities, ranked)
             if place == ranked.shape[1] or rank == ranked.shape[1]:
                 break
-            label, score = entities[ranked[index, place]["entity"]]["label"], min(score, ranked[index, place]["rate"])
+            label, score = (
+                entities[ranked[index, place]["entity"]]["label"],
+                min(score, ranked[index, place]["rate"]),
+            )
             place += 1
     return found[:count]
 

@@ -4,7 +4,16 @@ import numpy as np
 
 from byname.kernels import Array, kernel, rare_step, step
 from byname.products.joint import tables
-from byname.products.joint.tables import CLASSES, LEFT, MENTION, RIGHT, SILENT, Reading, Weighing, code_pattern
+from byname.products.joint.tables import (
+    CLASSES,
+    LEFT,
+    MENTION,
+    RIGHT,
+    SILENT,
+    Reading,
+    Weighing,
+    code_pattern,
+)
 from byname.text.keys import chain, find
 from byname.text.markup import is_digit, is_letter
 from byname.text.tokens import (
@@ -47,9 +56,6 @@ SPAN = np.dtype(
     align=True,
 )
 
-HOPELESS = 0.05
-"""Odds of a mention that, if no context could do better, are not worth looking at the context for."""
-
 _RESPACED = 0.2  # The chance of each space too many or too few.
 _RECASED = 0.05  # The share of a word's uses that a casing never seen may have.
 _NEW_LETTER = 0.1  # The chance of each character of a word never seen,
@@ -74,7 +80,11 @@ def describe(
         leader = _leader(data, rows, matches, index, forms, entries, entities, reading)
         for longer in range(2 if leader >= 0 else 1):
             span = spans[count]
-            span["post"], span["form"], span["leader"] = match["post"], match["phrase"], leader if longer else -1
+            span["post"], span["form"], span["leader"] = (
+                match["post"],
+                match["phrase"],
+                leader if longer else -1,
+            )
             _fill(span, rows, first, last, last + longer, form, case, reading)
             count += 1
     return spans[:count]
@@ -107,7 +117,9 @@ def _case(rows: Array, first: int, last: int) -> int:
 def neighbours(rows: Array, first: int, last: int, words: Array) -> tuple[int, int]:
     """What stands to the left and right of tokens `first` up to `last`."""
     left = tables.EDGE if rows[first]["gap"] >= SENTENCE else _neighbour(rows, first - 1, words)
-    return left, tables.EDGE if last == len(rows) or rows[last]["gap"] == LINE else _neighbour(rows, last, words)
+    return left, tables.EDGE if last == len(rows) or rows[last]["gap"] == LINE else _neighbour(
+        rows, last, words
+    )
 
 
 @rare_step
@@ -127,7 +139,9 @@ def _neighbour(rows: Array, index: int, words: Array) -> int:
 
 
 @rare_step
-def _fill(span: Array, rows: Array, first: int, named: int, last: int, form: Array, case: int, reading: Reading) -> None:
+def _fill(
+    span: Array, rows: Array, first: int, named: int, last: int, form: Array, case: int, reading: Reading
+) -> None:
     """Describe tokens `first` up to `last`, of which those up to `named` spell the form."""
     surface, chance, words = np.uint64(case), 1.0, 0
     for index in range(first, named):
@@ -140,13 +154,22 @@ def _fill(span: Array, rows: Array, first: int, named: int, last: int, form: Arr
             if row["shape"] & HAS_DIGIT or row["shape"] & INNER_UPPER:
                 spelling = _NEW_CHARACTER ** np.int64(row["size"])
             else:
-                spelling = max(_NEW_LETTER ** np.int64(row["size"]), _NEW_NAME if row["shape"] & HAS_UPPER else _NEW_WORD)
+                spelling = max(
+                    _NEW_LETTER ** np.int64(row["size"]), _NEW_NAME if row["shape"] & HAS_UPPER else _NEW_WORD
+                )
             chance *= reading.word_rates[tables.NEW_WORD] * spelling
     span["surface"], span["chance"] = surface, max(chance, 1e-20)
-    span["spacing"] = _RESPACED ** abs(words - form["size"]) * (not form["plural"] or rows[named - 1]["size"] > 1)
+    span["spacing"] = _RESPACED ** abs(words - form["size"]) * (
+        not form["plural"] or rows[named - 1]["size"] > 1
+    )
     span["inside"][LEFT] = _neighbour(rows, first, reading.words) if words > 1 else tables.EDGE
     span["inside"][RIGHT] = _neighbour(rows, named - 1, reading.words) if words > 1 else tables.EDGE
-    span["first"], span["last"], span["start"], span["end"] = first, last, rows[first]["start"], rows[last - 1]["end"]
+    span["first"], span["last"], span["start"], span["end"] = (
+        first,
+        last,
+        rows[first]["start"],
+        rows[last - 1]["end"],
+    )
     is_name = form["kind"] <= tables.LETTERS and tables.CAPITAL <= case <= tables.UPPER
     span["case"], span["role"] = case, tables.CAPITALISED if is_name else form["kind"]
     span["zone"], span["joined"] = rows[first]["zone"], rows[first]["gap"] <= SPACED
@@ -155,7 +178,14 @@ def _fill(span: Array, rows: Array, first: int, named: int, last: int, form: Arr
 
 @rare_step
 def _leader(
-    data: Array, rows: Array, matches: Array, index: int, forms: Array, entries: Array, entities: Array, reading: Reading
+    data: Array,
+    rows: Array,
+    matches: Array,
+    index: int,
+    forms: Array,
+    entries: Array,
+    entities: Array,
+    reading: Reading,
 ) -> int:
     """The entity that the next token would turn into one that no form names, as in "comet s9", or -1."""
     match = matches[index]
@@ -177,7 +207,11 @@ def _leader(
         if later["first"] == match["first"]:
             return -1
         named = entities[entries[forms[later["phrase"]]["first"]]["entity"]]
-        if later["last"] > last and likeliest == brand == named["brand"] and forms[later["phrase"]]["kind"] >= tables.CODE:
+        if (
+            later["last"] > last
+            and likeliest == brand == named["brand"]
+            and forms[later["phrase"]]["kind"] >= tables.CODE
+        ):
             return -1  # A brand before one of its own codes.
     return leader
 

@@ -6,6 +6,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from byname.kernels import Array
+from byname.text.keys import key_table
 
 SILENT = -2
 """The label of a series or a brand."""
@@ -29,6 +30,9 @@ CLASSES = DIGITS + 4
 TITLE, THREAD, POST, BOARD, BRAND, FORUM = range(SOURCES := 6)
 """The sources of an expectation that an entity will be named."""
 
+ORDINARY, COUNT, NAMED, RATE = range(USAGE := 4)
+"""What is known of a surface: its ordinary rate and count, its mentions, and its rate in all. A habit has a COUNT."""
+
 AGES = 32
 UNRELEASED = 2
 """Ages in years are counted from this many before a product's release, and clipped to AGES places."""
@@ -37,6 +41,7 @@ FORM = np.dtype(
     [
         ("key", "u8"),
         ("first", "i4"),  # its entries, likeliest first
+        ("minor", "i4"),  # from here on they count only where the context names them
         ("last", "i4"),
         ("most", "f4"),  # the greatest rate that any context could give it
         ("uses", "f4"),  # its mentions in the forum
@@ -72,6 +77,10 @@ class Lookup(NamedTuple):
     table: Array
     values: Array
 
+    @staticmethod
+    def of(keys: Array, values: Array) -> "Lookup":
+        return Lookup(key_table(keys), values.astype(np.float32))
+
 
 class Reading(NamedTuple):
     """What describes a span, whatever has been learned of its meaning."""
@@ -95,7 +104,7 @@ class Weighing(NamedTuple):
     around: Array
     """float32[neighbours, SIDES, ROLES]: how often each neighbour stands beside each role."""
     ordinary: Lookup
-    """float32[n, 4]: for a surface, its ordinary rate, ordinary count, mentions and rate; for a habit, its count second."""
+    """float32[n, USAGE], by surface and by habit: a surface with one of its neighbours."""
 
 
 class Expecting(NamedTuple):

@@ -19,6 +19,7 @@ TO_ROMAN = {str(n): word for n, word in enumerate(_ROMAN[:3], 2)}
 
 _WORD = re.compile(r"(?:[^\W_]|(?<=\d)\.(?=\d)|(?<=\w)['&](?=\w)|[^\w\x00-\x7f])+|&")
 _GLUED = re.compile(r"\b(?:([A-Z]?[a-z]{3,})(\d+)|([A-HJ-Z])(III?|IV))\b")  # "Note5" and "SIII"
+_DIGIT = re.compile(r"\d")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 
@@ -29,7 +30,7 @@ def split(name: str) -> Words:
 
 
 def has_digit(word: str) -> bool:
-    return any(map(str.isdigit, word))
+    return _DIGIT.search(word) is not None
 
 
 def is_numbered(word: str) -> bool:
@@ -90,12 +91,28 @@ class Range:
             if len({rest[0] for rest in rests if lead not in known or is_numbered(rest[0])}) > 1
         )
         endings = Counter(model[-1] for model in known if model[:-1] in known and model[:-1] not in series)
-        lettered = any(model and model[-1][-2:-1].isdigit() and model[-1][-1].isalpha() and (*model[:-1], model[-1][:-1]) in known for model in known)
-        return Range(known, series, frozenset({PLUS, *(word for word in endings if word.isalpha())} - set(TO_DIGITS)), descriptors, lettered)
+        lettered = any(
+            model
+            and model[-1][-2:-1].isdigit()
+            and model[-1][-1].isalpha()
+            and (*model[:-1], model[-1][:-1]) in known
+            for model in known
+        )
+        return Range(
+            known,
+            series,
+            frozenset({PLUS, *(word for word in endings if word.isalpha())} - set(TO_DIGITS)),
+            descriptors,
+            lettered,
+        )
 
     def marks_variant(self, word: str) -> bool:
         """Whether a name that ends in the word is a variant, so that the name without it is another product's."""
-        return word in self.modifiers or word in self.descriptors or (word.isalpha() and len(word) == 2 and word not in TO_DIGITS)
+        return (
+            word in self.modifiers
+            or word in self.descriptors
+            or (word.isalpha() and len(word) == 2 and word not in TO_DIGITS)
+        )
 
 
 def ranges(names: Sequence[Name]) -> dict[Words, Range]:
@@ -105,7 +122,9 @@ def ranges(names: Sequence[Name]) -> dict[Words, Range]:
     appended = Counter(
         word
         for some in models.values()
-        for word in {model[-1] for model in some if any(map(has_digit, model[:-1])) and not model[-1].isdigit()}
+        for word in {
+            model[-1] for model in some if any(map(has_digit, model[:-1])) and not model[-1].isdigit()
+        }
     )
     descriptors = frozenset(word for word, brands in appended.items() if brands > 2 and len(word) > 1)
     return {brand: Range.of(some, descriptors) for brand, some in models.items()}

@@ -1,0 +1,134 @@
+"""The linker's decisions on one post, in words."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from byname.kernels import Array
+from byname.products.explanation import Explanation
+from byname.products.joint import tables
+from byname.products.joint.context import NO_SUMMARIES
+from byname.products.joint.cues import CHOSEN, COVERED
+from byname.products.joint.linking import NO_NOTES, Notes, link
+from byname.products.joint.reporting import report
+from byname.text.keys import find_all
+from byname.text.posts import Batch
+from byname.text.tokens import tokenize
+
+if TYPE_CHECKING:
+    from byname.products.joint.model import JointModel
+
+_SOURCES = (
+    "the title or the board's name mentions it",
+    "earlier posts of the thread mention it",
+    "the post mentions it elsewhere",
+    "this board often discusses it",
+    "its brand is mentioned nearby",
+    "it is much discussed in this forum, for a product of its age",
+)
+_RIVALS = 3
+_NOTABLE = 3  # How many times likelier or less likely the neighbours must make a mention to be worth telling.
+
+
+def explain(model: "JointModel", batch: Batch) -> list[Explanation]:
+    """Each span of one post that is a mention or could have been, in text order."""
+    linker, text, tokens = model.tables, batch.text, tokenize(batch.text)
+    model.signatures.mark(tokens)
+    spans, settings, headings = model.recognise(batch, tokens)
+    notes = NO_NOTES._replace(
+        ranked=np.zeros((len(spans), _RIVALS), tables.ENTRY),
+        parts=np.zeros((len(spans), tables.SOURCES), np.float32),
+    )
+    link(spans, settings, headings, NO_SUMMARIES, linker.forms, linker.expecting, notes)
+    reported = {
+        row["end"]: row for row in report(spans, linker.forms, linker.expecting.entities, NO_NOTES.ranked)
+    }
+
+    def explanation(start: int, end: int, row: Array | None, reasons: Iterator[str]) -> Explanation:
+        before, written = len(text.between(0, start)), text.between(start, end)
+        score, label = (round(float(row["score"]), 3), row["label"]) if row is not None else (0.0, -1)
+        product = model.labels[label] if label >= 0 else None
+        if score < model.threshold:
+            return Explanation(
+                before, before + len(written), written, "rejected", product, score, tuple(reasons)
+            )
+        return Explanation(
+            before,
+            before + len(written),
+            written,
+            "linked" if product else "unlisted",
+            product,
+            score,
+            tuple(reasons),
+        )
+
+    explanations = []
+    for index, span in enumerate(spans):
+        row = reported.get(span["end"])
+        if span["state"] == COVERED or (span["state"] != CHOSEN and span["leader"] >= 0):
+            continue
+        if row is None and any(other["start"] <= span["start"] < other["end"] for other in reported.values()):
+            continue
+        start = span["start"] if row is None else row["start"]
+        explanations.append(explanation(start, span["end"], row, _reasons(model, span, index, notes)))
+    considered = set(spans["first"].tolist())
+    for _, first, last, _ in linker.phrases.match_longest(tokens).tolist():
+        start, end = tokens.rows["start"][first], tokens.rows["end"][last - 1]
+        if (
+            first not in considered
+            and end - start > 2
+            and not any(row["start"] <= start < row["end"] for row in reported.values())
+        ):
+            reason = (
+                "Written this way it is an ordinary word in this forum, though a product's name holds it."
+            )
+            explanations.append(explanation(start, end, None, iter([reason])))
+    return sorted(explanations)
+
+
+def _reasons(model: "JointModel", span: Array, index: int, notes: Notes) -> Iterator[str]:
+    linker = model.tables
+    if span["leader"] >= 0:
+        yield "A known name goes on with a number or a variant's word that no catalog row has."
+        return
+    yield from _usage(model, span)
+    if span["entity"] < 0:
+        yield "No context could make a product likelier than that."
+        return
+    ranked = [
+        (_called(model, entity), float(share)) for entity, share in notes.ranked[index].tolist() if share > 0
+    ]
+    if linker.expecting.entities[span["entity"]]["label"] == tables.SILENT:
+        yield "It most likely names a brand or a series, not one model."
+    elif ranked:
+        yield f"The likeliest product is {ranked[0][0]} ({ranked[0][1]:.0%}): {_SOURCES[notes.parts[index].argmax()]}."
+    if len(ranked) > 1:
+        yield f"The runner-up is {ranked[1][0]} ({ranked[1][1]:.1%}): it goes by this name less, or the context points to it less."
+    yield f"The chance that it is ordinary text is {1 - span['mention']:.0%}."
+
+
+def _usage(model: "JointModel", span: Array) -> Iterator[str]:
+    weighing, size = model.tables.weighing, model.counts.size
+    seen = find_all(weighing.ordinary.table, np.array([span["surface"]]))[0]
+    if seen < 0:
+        yield "The forum hardly ever wrote it this way; it is known from the catalog."
+    else:
+        uses = weighing.ordinary.values[seen, tables.RATE] * size + 1
+        yield f"Written this way, it was a name in {weighing.ordinary.values[seen, tables.NAMED]:,.0f} of {uses:,.0f} uses in the forum."
+    around = weighing.around[span["beside"], np.arange(tables.SIDES)]
+    fit = np.prod(around[:, tables.MENTION] / around[:, span["role"]])
+    if max(fit, 1 / fit) > _NOTABLE:
+        usual, unusual = ("a product's name", "ordinary words")[:: 1 if fit > 1 else -1]
+        yield f"The words on either side are {max(fit, 1 / fit):,.0f} times as usual beside {usual} as beside {unusual}."
+
+
+def _called(model: "JointModel", entity: int) -> str:
+    label = model.tables.expecting.entities[entity]["label"]
+    return (
+        model.labels[label]
+        if label >= 0
+        else "a series"
+        if label == tables.SILENT
+        else "one that the catalog lacks"
+    )

@@ -1,0 +1,144 @@
+"""From counts to the tables that tell a mention from ordinary text by its look and its neighbours."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from byname.kernels import Array
+from byname.products.joint import grammar, tables
+from byname.products.joint.counts import Counts, Tally
+from byname.products.joint.estimates import PRIOR
+from byname.products.joint.grammar import Rule
+from byname.products.joint.lexicon import WEAK, Lexicon
+from byname.products.joint.tables import CLASSES, Lookup, Reading, Weighing, code_pattern
+from byname.products.joint.words import PLUS, Words, has_digit
+from byname.text.keys import chain_all, key_table
+from byname.text.phrases import phrase_keys
+
+CASES = np.array(
+    [  # lower, capital, upper, opening, shouted, mixed
+        (0.2, 0.7, 0.03, 0.06, 0.01, 0.01),  # word
+        (0.15, 0.05, 0.75, 0.02, 0.02, 0.01),  # letters
+        (1, 1, 1, 1, 1, 1),  # number
+        (0.5, 0.5, 0.5, 0.5, 0.5, 0.2),  # code
+        (0.25, 0.6, 0.03, 0.06, 0.01, 0.05),  # phrase
+    ]
+)
+"""How mentions are assumed to be cased. A code's case follows its maker's spelling, so it tells nothing."""
+CASELESS = [tables.NUMBER, tables.CODE]
+
+_DISCOUNT = 0.75  # Taken from each count of a neighbour, and given to those never seen.
+_NAME = 0.3  # A surface with less than this share of ordinary uses is a name whose odd contexts are no second meaning.
+_IN_NAMES = (
+    0.03  # A modifier counts if this share of the word's uses end a name: "mini" does, "screen" does not.
+)
+
+
+@dataclass(frozen=True)
+class Usage:
+    """The forum's words, as neighbours of spans."""
+
+    lexical: Counts
+
+    @cached_property
+    def word_keys(self) -> Array:
+        return np.concatenate([np.arange(CLASSES, dtype=np.uint64), self.lexical.words.above(1).keys])
+
+    @cached_property
+    def word_rates(self) -> Array:
+        """Each word's rate with one occurrence left out, so that a word seen once is as new as any other."""
+        classes = np.full(CLASSES, np.count_nonzero(self.lexical.words.values == 1) + 1.0)
+        classes[tables.EDGE] = 0.5
+        return (np.concatenate([classes, self.lexical.words.above(1).values - 1]) / self.lexical.size).astype(
+            np.float32
+        )
+
+    @cached_property
+    def neighbour_keys(self) -> Array:
+        """The key of each cell of `Weighing.around`."""
+        sides = chain_all(self.word_keys[:, None], np.arange(tables.SIDES))
+        return chain_all(sides[:, :, None], np.arange(tables.ROLES))
+
+    def reading(self, lexicon: Lexicon) -> Reading:
+        (patterns, leaders), modifiers = _patterns(lexicon), self._modifiers(lexicon)
+        continuations, leaders = np.concatenate([patterns, modifiers]), np.pad(leaders, (0, len(modifiers)))
+        return Reading(
+            key_table(self.word_keys[CLASSES:]),
+            self.word_keys,
+            self.word_rates,
+            key_table(continuations),
+            leaders,
+        )
+
+    def _modifiers(self, lexicon: Lexicon) -> Array:
+        """A key for each brand with each modifier that the forum, if it uses the word, uses in names."""
+        entities = lexicon.entities
+        pairs = [
+            (brand, word)
+            for brand in np.unique(entities.brands).tolist()
+            for word in sorted(entities.ranges[entities.names[brand].brand].modifiers)
+            if len(word) > 1
+        ]
+        words = phrase_keys(word for _, word in pairs)
+        in_names = (self.lexical.tails.at(words) + 1) / (self.lexical.words.at(words) + PRIOR) >= _IN_NAMES
+        in_names |= np.array([word == PLUS for _, word in pairs])
+        return chain_all(entities.keys[[brand for brand, _ in pairs]], words)[in_names]
+
+    def weighing(self, counts: Counts) -> Weighing:
+        cased = counts.cases.at(np.arange(CASES.size)).reshape(CASES.shape)
+        cases = (cased + PRIOR * CASES) / (cased.sum(axis=1, keepdims=True) + PRIOR)
+        cases[CASELESS] = CASES[CASELESS]
+        return Weighing(cases.astype(np.float32), self._around(counts), self._ordinary(counts))
+
+    def _around(self, counts: Counts) -> Array:
+        """Each role's neighbours, smoothed towards those of all roles together."""
+        seen = counts.neighbours.at(self.neighbour_keys)
+        anywhere = (
+            np.concatenate([np.full(CLASSES, 0.005), self.word_rates[CLASSES:]]) * self.lexical.size * 0.01
+        )
+        pooled = seen.sum(axis=2, keepdims=True) + anywhere[:, None, None]
+        kept = np.maximum(seen - _DISCOUNT, 0)
+        spare = (seen - kept).sum(axis=0) + PRIOR
+        return np.asarray(
+            (kept + spare * pooled / pooled.sum(axis=0)) / (kept.sum(axis=0) + spare), np.float32
+        )
+
+    def _ordinary(self, counts: Counts) -> Lookup:
+        surfaces, habits = counts.surfaces.above(1), counts.habits.above(1)
+        occurrences, ordinary = surfaces.values, counts.ordinary.at(surfaces.keys)
+        left_out = ordinary * (1 - 1 / occurrences) * np.minimum(1, ordinary / occurrences / _NAME)
+        values = np.zeros((len(surfaces.keys) + len(habits.keys), tables.USAGE))
+        of_surfaces, of_habits = np.split(values, [len(surfaces.keys)])
+        of_surfaces[:, tables.ORDINARY] = left_out / self.lexical.size
+        of_surfaces[:, tables.COUNT] = left_out * (left_out > 1) * bool(len(habits.keys))
+        of_surfaces[:, tables.NAMED] = occurrences - ordinary
+        of_surfaces[:, tables.RATE] = (occurrences - 1) / self.lexical.size
+        of_habits[:, tables.COUNT] = habits.values - 1
+        return Lookup.of(np.concatenate([surfaces.keys, habits.keys]), values)
+
+
+def _patterns(lexicon: Lexicon) -> tuple[Array, Array]:
+    """A key for each form that leads numbered models with the pattern of such a number, and the form's entity."""
+    entities = lexicon.entities
+    patterns: defaultdict[tuple[Words, Words], set[int]] = defaultdict(set)
+    for name, label in zip(entities.names, entities.labels.tolist(), strict=True):
+        cut = next((cut for cut, word in enumerate(name.model) if has_digit(word)), None)
+        if label >= 0 and cut is not None and (code := grammar.CODE.fullmatch(name.model[cut])):
+            before, digits, after = map(len, code.groups())
+            lengths = digits, digits + (digits == 1)  # The ninth is followed by a tenth.
+            patterns[name.brand, name.model[:cut]] |= {
+                code_pattern(before, length, after) for length in lengths
+            }
+    following = [sorted(patterns.get((name.brand, name.model), ())) for name in entities.names]
+    leads = np.array([bool(some) for some in following])[lexicon.entity]
+    leads &= ~lexicon.uses_rule(WEAK | Rule.NO_TAIL | Rule.MODEL_NUMBER | Rule.NUMERAL)
+    leads &= (lexicon.kinds != tables.LETTERS)[lexicon.form] | entities.silent[lexicon.entity]
+    triples = [
+        (form, pattern, entity)
+        for form, entity in zip(lexicon.form[leads].tolist(), lexicon.entity[leads].tolist(), strict=True)
+        for pattern in following[entity]
+    ]
+    form, pattern, entity = np.array(triples, np.int32).reshape(-1, 3).T
+    return chain_all(lexicon.keys[form], pattern), entity

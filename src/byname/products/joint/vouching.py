@@ -1,0 +1,148 @@
+"""How many mentions a short name may claim.
+
+Left alone, an obscure "Speed" swallows the ordinary word, since both stand where nouns stand. So a short
+name is credited with no more mentions than its product's anchors, its unmistakable names, vouch for. How many
+short names go with one anchor is the forum's own habit, and a name whose contexts nearly all look like
+mentions vouches for itself, so a forum that only ever says "the 930" keeps them.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from byname.kernels import Array
+from byname.products.joint import tables
+from byname.products.joint.counts import Counts
+from byname.products.joint.entities import Entities
+from byname.products.joint.grammar import Rule
+from byname.products.joint.lexicon import Lexicon
+from byname.text.keys import chain_all, find_all, key_table
+from byname.text.phrases import phrase_keys
+
+_SLACK = 5  # A product may have this many times the forum's usual ratio of short names to anchors.
+_LEAST_RATIO = 2
+_WEAK_SLACK = 30  # A weak form may be this many times as common as the grammar expects.
+_LEADS = 0.2  # A word is as good as a brand if this share of its uses start a numbered name.
+_EVIDENT_NUMBERED, _EVIDENT_WORD = 0.6, 0.8  # The share of mentions at which a name vouches for itself,
+_ENOUGH = 10  # and the mentions that a word needs for that.
+_SUCCESSORS = 2  # Years within which a series' later models leave its first one the bare name.
+_FIRST_MODEL = 0.85  # The share of the bare name that the first model then has.
+
+
+class Credit(NamedTuple):
+    uses: Array
+    """Each entry's mentions, cut down to what can be vouched for."""
+    limit: Array
+    """The most that anchors vouch for."""
+
+
+def granted(entities: Entities, mentions: Array, timeliness: Array | float) -> Array:
+    """The mentions that each entity is granted beforehand: in all, one for each product that has any."""
+    products = ~entities.silent
+    share = np.sqrt((entities.by_brand(mentions) + 1) * timeliness)
+    grant = share / share[products].sum() * (np.count_nonzero(mentions[products] > 0.5) + 5)
+    return np.where(products, grant, np.maximum(grant, 0.1 * entities.by_brand(mentions + grant)))
+
+
+@dataclass(frozen=True)
+class Voucher:
+    lexicon: Lexicon
+    lexical: Counts
+    """Of which only the words and leads are read."""
+
+    @cached_property
+    def anchors(self) -> Array:
+        """Whether each entry is too particular to be ordinary text: an alias, or a core name with its brand."""
+        lexicon = self.lexicon
+        phrases = np.flatnonzero((lexicon.kinds == tables.PHRASE) & (lexicon.sizes > 1))
+        first = phrase_keys(lexicon.texts.gather(phrases).str.extract(r"^(\S+)"))
+        led = np.zeros(len(lexicon.keys), bool)
+        led[phrases] = (self.lexical.leads.at(first) + 0.5) / (self.lexical.words.at(first) + 2) > _LEADS
+        led &= lexicon.by_form(lexicon.core & ~lexicon.entities.silent[lexicon.entity]) <= 1
+        named = lexicon.uses_rule(Rule.BRANDED | Rule.ALIAS) | led[lexicon.form]
+        abbreviated = lexicon.uses_rule(Rule.BRAND_VARIANT) & (lexicon.kinds != tables.PHRASE)[lexicon.form]
+        return np.asarray(lexicon.core & named & ~abbreviated)
+
+    @cached_property
+    def _short(self) -> Array:
+        return np.asarray(
+            self.lexicon.core & ~self.anchors & ~self.lexicon.entities.silent[self.lexicon.entity]
+        )
+
+    def credit(self, uses: Array, occurrences: Array, timeliness: Array | float = 1.0) -> Credit:
+        """Credit each entry, given its `uses` and how often each form occurs at all."""
+        lexicon, entities = self.lexicon, self.lexicon.entities
+        share = (lexicon.by_form(uses) / np.maximum(occurrences, 1e-9))[lexicon.form]
+        anchored, evident = lexicon.by_entity(uses * self.anchors), self._evident(uses, share)
+        grant = granted(entities, anchored + lexicon.by_entity(uses * evident), timeliness)
+        support = np.where(entities.silent, entities.by_brand(anchored), anchored) + grant
+        ratio = self._ratios(uses, share, anchored)[lexicon.kinds[lexicon.form]]
+        limit = np.where(
+            self.anchors, np.inf, _SLACK * ratio * support[lexicon.entity] * np.sqrt(lexicon.weight)
+        )
+        core = np.where(evident, uses, np.minimum(uses, limit))
+        support = lexicon.by_entity(core * lexicon.core) + grant
+        limit = np.where(lexicon.core, limit, _WEAK_SLACK * lexicon.weight * support[lexicon.entity])
+        return Credit(self._share_with_series(np.where(lexicon.core, core, np.minimum(uses, limit))), limit)
+
+    def _evident(self, uses: Array, share: Array) -> Array:
+        """Whether each entry vouches for itself."""
+        lexicon = self.lexicon
+        eligible = lexicon.core & ~lexicon.terse[lexicon.form] & ~lexicon.uses_rule(Rule.NO_TAIL)
+        numbered = (lexicon.has_digit & (lexicon.lengths > 2))[lexicon.form] & (share > _EVIDENT_NUMBERED)
+        listed = (lexicon.entities.labels >= 0)[lexicon.entity]
+        return np.asarray(eligible & (numbered | listed & (share > _EVIDENT_WORD) & (uses > _ENOUGH)))
+
+    def _ratios(self, uses: Array, share: Array, anchored: Array) -> Array:
+        """The forum's short names to an anchor, by kind of form: the median product's, or the evident ones' if more."""
+        lexicon, short = self.lexicon, np.flatnonzero(self._short & (uses >= 1))
+        entity, form = lexicon.entity[short], lexicon.form[short]
+        evident = (share[short] > _EVIDENT_NUMBERED) & ~lexicon.terse[form]
+        pooled = uses[short][evident].sum() / (anchored[np.unique(entity[evident])].sum() + 1)
+        ratios = np.full(tables.KINDS, max(_LEAST_RATIO, pooled), float)
+        for kind in np.unique(lexicon.kinds[form]):
+            shortened = np.bincount(entity, uses[short] * (lexicon.kinds[form] == kind), len(anchored))
+            support = anchored[shortened > 0]
+            each, weights = shortened[shortened > 0] / (support + 1), np.sqrt(support) + 0.01
+            ratios[kind] = max(ratios[kind], np.quantile(each, 0.5, weights=weights, method="inverted_cdf"))
+        return ratios
+
+    def _share_with_series(self, uses: Array) -> Array:
+        """A series' first model keeps the bare name for as long as the forum's talk is of its near successors."""
+        first, later, own, series = self._namesakes
+        mentions, years = self.lexicon.by_entity(uses)[later], self.lexicon.entities.years
+        near = np.bincount(first, mentions * (years[later] <= years[first] + _SUCCESSORS), len(years))
+        recency = (near + 1) / (np.bincount(first, mentions, len(years)) + 1)
+        share = (
+            _FIRST_MODEL * recency[self.lexicon.entity[own]] * (self.lexicon.rules[own] & Rule.PLURAL == 0)
+        )
+        pooled = uses[own] + uses[series]
+        uses[own], uses[series] = pooled * share, pooled * (1 - share)
+        return uses
+
+    @cached_property
+    def _namesakes(self) -> tuple[Array, Array, Array, Array]:
+        """Pairs of a product named like a series and a later model of it; pairs of its entry and the series'."""
+        entities, lexicon = self.lexicon.entities, self.lexicon
+        products = [(entity, entities.names[entity]) for entity in np.flatnonzero(~entities.silent).tolist()]
+        firsts = {
+            (name.brand, name.model): entity
+            for entity, name in products
+            if not name.qualifier and name.model in entities.ranges[name.brand].series
+        }
+        pairs = [
+            (firsts[name.brand, name.model[:cut]], entity)
+            for entity, name in products
+            for cut in range(1, len(name.model))
+            if (name.brand, name.model[:cut]) in firsts
+        ]
+        namesake = np.where(entities.silent, [firsts.get(name[:2], -1) for name in entities.names], -1)[
+            lexicon.entity
+        ]
+        series = np.flatnonzero(namesake >= 0)
+        wanted = chain_all(lexicon.keys[lexicon.form[series]], entities.keys[namesake[series]])
+        own = find_all(key_table(lexicon.entry_keys), wanted)
+        first, later = np.array(pairs, np.int64).reshape(-1, 2).T
+        return first, later, own[own >= 0], series[own >= 0]
