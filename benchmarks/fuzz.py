@@ -185,7 +185,7 @@ def fuzz(attempt, seconds, seed):
     logging.getLogger("byname").disabled = True
     failed, first, deadline = [], seed, time.monotonic() + seconds
     with tempfile.TemporaryDirectory() as folder:
-        while seed == first or time.monotonic() < deadline:
+        while seed == first or (time.monotonic() < deadline and len(failed) < 50):
             faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
             try:
                 attempt(random.Random(seed), Path(folder))
