@@ -45,7 +45,7 @@ def test_the_catalog_does_not_give_the_names_away():
 def test_the_suggested_command_works(shown):
     _, post, _, _, *arguments = shlex.split(shown.splitlines()[-1])
     mentions = json.loads(run(*arguments, input=post).stdout)["mentions"]
-    assert [one["product"] for one in mentions] == ["Velmora Corvane S3", "Tarnwick Ridge Runner 3 Pro"]
+    assert [one["product"] for one in mentions] == ["Velmora Corvane S3", "Okkaro Zephra X7"]
 
 
 def test_a_second_run_leaves_the_users_files_alone(shown, tmp_path):

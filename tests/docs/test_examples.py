@@ -19,7 +19,8 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 _BLOCK = re.compile(
-    r"(?P<excuse><!-- not run: [^\n]+-->\s*)?^ *(?P<fence>`{3,})(?P<language>\w*)\n(?P<code>.*?)^ *(?P=fence)$",
+    r"(?P<excuse><!-- not run: [^\n]+-->\s*)?"
+    r"^ *(?P<fence>`{3,})(?P<language>\w*)\n(?P<code>.*?)^ *(?P=fence)$",
     re.MULTILINE | re.DOTALL,
 )
 _CALLS_BYNAME = re.compile(r"(^|\|\s*)byname\s")

@@ -51,7 +51,7 @@ def demo(
     _print_names(console, mentions)
     console.print(f"\nThe forum, the catalog and the model are in {output}. Try a post of your own:")
     saved = shlex.quote(str(output / folder.MODEL))
-    console.print(f'  echo "swapped my cs3 for an rr3 pro" | byname tag -m {saved}', soft_wrap=True)
+    console.print(f'  echo "swapped my cs3 for a zephra x7" | byname tag -m {saved}', soft_wrap=True)
 
 
 def _print_posts(

@@ -94,8 +94,8 @@ def _entity(doc: Doc, mention: "Mention") -> Span:
         mention.start, mention.end, mention.type or PRODUCT, known_as, alignment_mode="expand"
     )
     assert span is not None
-    # A plain tuple survives the serialisation that DocBin and nlp.pipe's processes use.
-    doc.user_data[_MENTION, span.start_char, span.end_char] = tuple(mention)
+    # A plain tuple, less the empty alternatives, survives the serialisation that DocBin and nlp.pipe's processes use.
+    doc.user_data[_MENTION, span.start_char, span.end_char] = mention[:-1]
     return span
 
 

@@ -1,6 +1,7 @@
 """Tag, learn and train on Spark DataFrames. Every worker needs byname installed."""
 
 import pickle
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -165,7 +166,8 @@ def _selected(posts: DataFrame, reading: Reading, order_by: str | Column | None)
     ids = [quoted[name] for name in _columns_of("id", posts, reading)] or [sql.lit(None).cast("string")]
     order = sql.col(order_by) if isinstance(order_by, str) else sql.lit(0) if order_by is None else order_by
     return posts.select(
-        *(quoted[name] for name in used),
+        # mapInArrow takes a dot for a nested field; byname finds a column whatever its punctuation.
+        *(quoted[name].alias(re.sub("[.`]", "_", name)) for name in used),
         (ids[0] if len(ids) == 1 else sql.coalesce(*(one.cast("string") for one in ids))).alias(_ID),
         order.alias(_ORDER),
         sql.monotonically_increasing_id().alias(_POSITION),

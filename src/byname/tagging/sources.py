@@ -31,7 +31,7 @@ def frames_of(posts: Posts, reading: Reading | None = None) -> Iterator[pl.DataF
 
 def like(posts: Frame, mentions: pl.DataFrame) -> Frame:
     """The mentions in the library that the posts came in."""
-    if isinstance(posts, pl.DataFrame):
+    if isinstance(posts, pl.DataFrame | pl.LazyFrame):
         return cast(Frame, mentions)
     import pandas as pd
 
