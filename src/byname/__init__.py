@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from byname.api import learn, load, train
+    from byname.api import learn, load, train, update
     from byname.errors import BynameError
     from byname.tagging.model import Model
     from byname.text.posts import Mention
 
-__all__ = ["BynameError", "Mention", "Model", "learn", "load", "train"]
+__all__ = ["BynameError", "Mention", "Model", "learn", "load", "train", "update"]
 
 # Numba and Polars take most of a second to import, which `byname --help` should not pay.
 _HOMES = {"BynameError": "errors", "Mention": "text.posts", "Model": "tagging.model"}

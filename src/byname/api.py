@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from byname.errors import BynameError
 from byname.tagging import folder
@@ -30,6 +30,15 @@ _MODELS = {
 }
 
 
+class Update(NamedTuple):
+    model: Model
+    posts: int
+    """How many posts or labelled messages were new."""
+    products: int
+    """How many catalog rows were new."""
+    changed: bool
+
+
 def learn(
     posts: "Posts",
     catalog: "CatalogSource",
@@ -44,6 +53,7 @@ def learn(
     `negatives` (names that are no products) and `features` belong to `method="gren"`.
     """
     from byname.products.catalog import Catalog
+    from byname.products.counting import count_names
     from byname.products.forum import Forum
     from byname.tagging.sources import frames_of
 
@@ -53,13 +63,17 @@ def learn(
         raise BynameError("negatives and features are options of the gren method")
     products = Catalog.read(catalog)
     forum = Forum.read(frames_of(posts, reading))
+    model: ProductModel
     if method == "gren":
         from byname.products.gren.learning import learn_gren
 
-        return learn_gren(forum, products, negatives=negatives, features=features)
-    from byname.products.joint.learning import learn_joint
+        model = learn_gren(forum, products, negatives=negatives, features=features)
+    else:
+        from byname.products.joint.learning import learn_joint
 
-    return learn_joint(forum, products)
+        model = learn_joint(forum, products)
+    model.census = count_names(model, forum, model.census)
+    return model
 
 
 def train(
@@ -129,3 +143,47 @@ def load(path: str | PathLike[str]) -> Model:
     kind: type[Model] = resolve_name(_MODELS[method])
     with folder.reporting_damage(Path(path)):
         return kind.open(stored, Path(path))
+
+
+def update(
+    path: str | PathLike[str],
+    posts: "Posts | Labelled | None" = None,
+    *,
+    catalog: "CatalogSource | None" = None,
+    reading: "Reading | None" = None,
+) -> Update:
+    """Refine the model in a folder with new posts or catalog rows, or a `filters` model with new labels.
+
+    What has been learned from before is passed over, so the same batch given twice counts once.
+    """
+    from byname.products.model import ProductModel
+    from byname.products.updating import updated
+
+    if posts is None and catalog is None:
+        raise BynameError("give new posts, a catalog, or both")
+    load(path)  # Fails where there is no model, before a lock is made there.
+    with folder.locked(Path(path)):
+        model = load(path)
+        if isinstance(model, ProductModel):
+            newer, count = updated(model, cast("Posts | None", posts), catalog, reading)
+            result = Update(newer, count, len(newer.catalog) - len(model.catalog), newer is not model)
+        else:
+            result = _learn_more(model, posts, catalog, reading)
+        if result.changed:
+            result.model.save(path)
+        return result._replace(model=load(path))
+
+
+def _learn_more(model: Model, labelled: Any, catalog: object, reading: "Reading | None") -> Update:
+    from byname.entities.fsner import FilterModel
+    from byname.formats.labelled import read_labelled
+
+    if not isinstance(model, FilterModel):
+        raise BynameError(
+            f"a {model.method} model cannot be updated: train it again, or use --method filters"
+        )
+    if catalog is not None:
+        raise BynameError("a catalog is for product models; this one finds entities")
+    messages = read_labelled(labelled, encoding=reading.encoding if reading else None)
+    is_new = model.learn_many(messages)
+    return Update(model, len(messages) if is_new else 0, 0, is_new)

@@ -7,11 +7,17 @@ import typer
 
 from byname import progress
 from byname.cli.cluster import cluster
+from byname.cli.correct import correct
 from byname.cli.demo import demo
 from byname.cli.evaluate import evaluate
+from byname.cli.explain import explain
 from byname.cli.learn import learn
+from byname.cli.names import names
+from byname.cli.report import report
+from byname.cli.serve import serve
 from byname.cli.tag import tag
 from byname.cli.train import train
+from byname.cli.update import update
 from byname.errors import BynameError
 
 app = typer.Typer(
@@ -24,6 +30,12 @@ app = typer.Typer(
 app.command()(learn)
 app.command()(train)
 app.command()(tag)
+app.command()(report)
+app.command()(names)
+app.command()(explain)
+app.command()(correct)
+app.command()(update)
+app.command()(serve)
 app.command()(evaluate)
 app.command()(cluster)
 app.command()(demo)

@@ -24,6 +24,10 @@ def tag(
         int, typer.Option(min=0, max=20, help="Rank this many products for each mention.")
     ] = 0,
     zones: Annotated[bool, typer.Option("--zones", help="Also report quotations and signatures.")] = False,
+    product: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Only the posts about this product, under any of its names."),
+    ] = None,
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Carry a column to the output.")
     ] = None,
@@ -47,6 +51,10 @@ def tag(
     tagged = tagger.tag_batches(
         frames, threads=threads, threshold=threshold, zones=zones, alternatives=alternatives
     )
+    if product:
+        from byname.report.selection import about
+
+        tagged = about(tagged, tagger, product)
     if output is None and sys.stdout.isatty():
         print_highlighted(tagged)
         return

@@ -1,0 +1,194 @@
+"""byname names"""
+
+import sys
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from byname.cli import options
+from byname.errors import BynameError
+
+if TYPE_CHECKING:
+    from byname.products.model import ProductModel
+    from byname.products.names import Name
+
+_NAMES_A_PRODUCT = 8
+
+
+class Export(StrEnum):
+    csv = "csv"
+    spacy = "spacy"
+    query = "query"
+    lucene = "lucene"
+
+
+def names(
+    model: options.Model,
+    product: Annotated[str | None, typer.Argument(help="Only this product, by any of its names.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", help="Save every row; the extension sets the format.")
+    ] = None,
+    export: Annotated[
+        Export | None, typer.Option(help="Write CSV, spaCy patterns, or a Boolean query for each product.")
+    ] = None,
+    least_share: Annotated[
+        float,
+        typer.Option(min=0, max=1, help="Patterns and queries: of a name's uses, those for the product."),
+    ] = 0.8,
+    limit: Annotated[int, typer.Option(min=0, help="Rows in each list on screen; 0 for all.")] = 25,
+) -> None:
+    """Show what the forum calls each product, the names to decide on, and those the catalog lacks."""
+    from byname.formats.atomic import refuse_overwrite
+
+    refuse_overwrite(output, [model, model / "corrections.csv", model / "manifest.json"])
+    linker = load_products(model)
+    wanted = None if product is None else linker.finder.find(product)
+    if export in (Export.spacy, Export.query, Export.lucene):
+        _write_keywords(linker, wanted, export, least_share, output)
+    elif export or output:
+        _write_rows(linker, wanted, output)
+    elif wanted:
+        _show_product(linker, wanted)
+    else:
+        _show_all(linker, limit or sys.maxsize)
+
+
+def load_products(path: Path) -> "ProductModel":
+    from byname import api
+    from byname.products.model import ProductModel
+
+    model = api.load(path)
+    if not isinstance(model, ProductModel):
+        raise BynameError("finds entities; this needs a model that `byname learn` made", path)
+    return model
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Numbers to the right. Nothing is printed for no rows, and piped lines are not wrapped."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    from byname.cli.highlight import printable
+
+    def cell(value: object) -> Text:
+        if isinstance(value, int | float):
+            return Text(f"{value:,}" if isinstance(value, int) else f"{value:.2f}")
+        return Text(printable(str(value or "")))
+
+    if not (listed := list(rows)):
+        return
+    table = Table(box=None, header_style="dim", pad_edge=False)
+    for name, first in zip(header, listed[0], strict=True):
+        table.add_column(name, justify="right" if isinstance(first, int | float) else "left", overflow="fold")
+    for row in listed:
+        table.add_row(*map(cell, row))
+    console = Console(width=None if sys.stdout.isatty() else 1000)
+    console.print(Text(printable(title), "bold"))
+    with console.capture() as drawn:
+        console.print(table)
+    typer.echo("".join(line.rstrip() + "\n" for line in drawn.get().splitlines()))
+
+
+def _show_product(model: "ProductModel", product: str) -> None:
+    rows = model.names(product)
+    if not rows:
+        typer.echo(f"The posts that the model learned from never mention {product}.")
+    print_table(
+        product,
+        ("name", "mentions", "users", "confidence", "share of uses", "correction"),
+        ((one.text, one.mentions, one.users, one.confidence, one.share, one.decision) for one in rows),
+    )
+    _show_suggestions(model, product, sys.maxsize)
+
+
+def _show_all(model: "ProductModel", limit: int) -> None:
+    by_product: dict[str | None, list[Name]] = {}
+    for name in model.names():
+        by_product.setdefault(name.product, []).append(name)
+    unknown = by_product.pop(None, [])
+    totals = {product: sum(name.mentions for name in rows) for product, rows in by_product.items()}
+    ranked = sorted(totals, key=lambda product: -totals[product])[:limit]
+    if not ranked:
+        typer.echo("The posts that the model learned from mention no product of the catalog.")
+    print_table(
+        f"Products: {len(ranked):,} of the {len(totals):,} mentioned (--limit 0 shows all)",
+        ("product", "mentions", "names (mentions)"),
+        ((product, totals[product], _in_brief(by_product[product])) for product in ranked),
+    )
+    _show_suggestions(model, None, limit)
+    print_table(
+        "Frequent names that the catalog lacks",
+        ("name", "mentions", "users", "confidence"),
+        ((one.text, one.mentions, one.users, one.confidence) for one in unknown[:limit]),
+    )
+
+
+def _in_brief(rows: "Sequence[Name]") -> str:
+    shown = ", ".join(f"{name.text} ({name.mentions:,})" for name in rows[:_NAMES_A_PRODUCT])
+    return shown + (f", and {len(rows) - _NAMES_A_PRODUCT} more" if len(rows) > _NAMES_A_PRODUCT else "")
+
+
+def _show_suggestions(model: "ProductModel", product: str | None, limit: int) -> None:
+    waiting = [one for one in model.undecided() if product in (None, one.product)]
+    print_table(
+        "Suggestions that wait for a decision (byname correct, or byname serve)",
+        ("name", "product", "uses", "confidence"),
+        ((one.text, one.product, one.count, one.confidence) for one in waiting[:limit]),
+    )
+
+
+def _write_rows(model: "ProductModel", product: str | None, output: Path | None) -> None:
+    import polars as pl
+
+    from byname.formats.writers import write_table
+
+    rows = [
+        (one.product, one.text, one.mentions, one.users, one.confidence, round(one.share, 3), _status(one))
+        for one in model.names(product)
+    ] + [
+        (one.product, one.text, one.count, None, round(one.confidence, 3), None, "suggested")
+        for one in model.undecided()
+        if product in (None, one.product)
+    ]
+    columns = ("product", "name", "mentions", "users", "confidence", "share", "status")
+    kinds = (pl.String, pl.String, pl.Int64, pl.Int64, pl.Float64, pl.Float64, pl.String)
+    table = pl.DataFrame(rows, dict(zip(columns, kinds, strict=True)), orient="row")
+    table = table.sort("product", nulls_last=True, maintain_order=True)
+    if output is not None:
+        write_table(table, output)
+        return
+    with TemporaryDirectory() as folder:  # The writer chooses its format by a file's extension.
+        write_table(table, Path(folder) / "names.csv")
+        typer.echo((Path(folder) / "names.csv").read_bytes(), nl=False)
+
+
+def _status(name: "Name") -> str:
+    return f"{name.decision}ed" if name.decision else "learned" if name.product else "not in the catalog"
+
+
+def _write_keywords(
+    model: "ProductModel", product: str | None, export: Export, least_share: float, output: Path | None
+) -> None:
+    import json
+
+    from byname.formats.writers import open_bytes
+    from byname.products.exports import boolean_query, keywords, spacy_patterns
+
+    spellings = keywords(model.names(product), least_share)
+    if product:
+        spellings.setdefault(product, [product.lower()])
+    if export == Export.spacy:
+        lines = [json.dumps(pattern, ensure_ascii=False) for pattern in spacy_patterns(spellings)]
+    else:
+        lines = [
+            ("" if product else f"{name}\t")
+            + boolean_query(phrases, "lucene" if export == Export.lucene else "query")
+            for name, phrases in spellings.items()
+        ]
+    with open_bytes(output) as write:
+        write("".join(line + "\n" for line in lines).encode())

@@ -1,0 +1,1 @@
+"""What is made from mentions for people to read."""
