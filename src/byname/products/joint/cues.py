@@ -7,14 +7,14 @@ import numpy as np
 from byname.kernels import Array, step
 from byname.products.joint import tables
 from byname.products.joint.context import SUMMARY
-from byname.products.joint.tables import BOARD, BRAND, FORUM, POST, SILENT, SOURCES, THREAD, TITLE, Expecting
+from byname.products.joint.tables import BOARD, BRAND, FAMILY, FORUM, POST, SILENT, SOURCES, THREAD, TITLE, Expecting
 from byname.text.keys import chain, find
 from byname.text.posts import BODY, SIGNATURE
 
 OPEN, CHOSEN, COVERED = range(3)
 """A span's `state`: unlikely, a mention, or overlapped by one."""
 
-CUE = np.dtype([("entity", "i4"), ("brand", "i4"), ("source", "i4"), ("mass", "f4")])
+CUE = np.dtype([("entity", "i4"), ("brand", "i4"), ("family", "i4"), ("source", "i4"), ("mass", "f4")])
 """Something that has been named, and how much that counts."""
 PLACE = np.dtype([("board", "u8"), ("trust", "f4"), ("year", "i4")])
 
@@ -42,6 +42,7 @@ class Scene(NamedTuple):
 def _cue(scene: Scene, count: int, entities: Array, entity: int, source: int, mass: float) -> int:
     cue = scene.cues[count]
     cue["entity"], cue["brand"], cue["source"], cue["mass"] = entity, entities[entity]["brand"], source, mass
+    cue["family"] = entities[entity]["family"]
     return count + 1
 
 
@@ -97,6 +98,7 @@ def apportion(count: int, expecting: Expecting, scene: Scene) -> int:
         cue = scene.cues[index]
         mass[BRAND] += cue["mass"]
         mass[cue["source"]] += cue["mass"] * (cue["entity"] != cue["brand"])
+    mass[FAMILY] = mass[TITLE] + mass[THREAD] + mass[POST]
     total = 0.0
     for source in range(SOURCES):
         scene.weights[0, source] = expecting.sources[source] * min(mass[source], 1.0)
@@ -112,15 +114,16 @@ def expect(number: int, major: bool, expecting: Expecting, scene: Scene, count: 
     """P(entity | context), leaving each source's part in `scene.parts`. Unless `major`, it is 0 without a cue."""
     entity, parts, weights = expecting.entities[number], scene.parts, scene.weights
     parts[TITLE] = parts[THREAD] = parts[POST] = parts[BOARD] = 0
-    named = kin = 0.0
+    named = kin = near = 0.0
     is_brand = entity["brand"] == number
     for index in range(count):
         cue = scene.cues[index]
         kin += cue["mass"] * (cue["brand"] == entity["brand"])
+        near += cue["mass"] * (cue["family"] == entity["family"])
         if cue["entity"] == number and not is_brand:
             parts[cue["source"]] += cue["mass"] * weights[1, cue["source"]]
             named += cue["mass"] * weights[1, cue["source"]]
-    if not (major or named):
+    if not (major or near):
         return 0.0
     if entity["on_boards"] and weights[0, BOARD]:
         share = find(expecting.boards.table, chain(scene.place["board"], entity["key"]))
@@ -135,7 +138,8 @@ def expect(number: int, major: bool, expecting: Expecting, scene: Scene, count: 
         by_forum = max(by_forum, _UNPROMPTED)
     parts[BRAND] = kin * by_brand * min(entity["of_brand"] * timely, 1.0)
     parts[FORUM] = by_forum * min(entity["of_forum"] * timely, 1.0)
-    return named + parts[BOARD] + parts[BRAND] + parts[FORUM]  # type: ignore[no-any-return]
+    parts[FAMILY] = 0 if is_brand else near * weights[1, FAMILY] * entity["of_family"]
+    return named + parts[FAMILY] + parts[BOARD] + parts[BRAND] + parts[FORUM]  # type: ignore[no-any-return]
 
 
 @step

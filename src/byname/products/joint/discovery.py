@@ -1,7 +1,7 @@
 """What a first reading of the forum adds to the grammar: brand variants, missing products and coinages."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import numpy as np
 from jellyfish import metaphone
@@ -158,7 +158,7 @@ def _misspellings(findings: Findings) -> Iterator[Coinage]:
                     )
 
 
-def _starts(model: Words, place: int, series: frozenset[Words]) -> list[int]:
+def _starts(model: Words, place: int, series: Container[Words]) -> list[int]:
     """Where a name may begin and still hold the word at `place` and another."""
     return [
         start

@@ -3,6 +3,7 @@
 The last two are never reported. They are there to explain "an iPhone" better than any one product does.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -74,6 +75,13 @@ class Entities:
     @cached_property
     def silent(self) -> Array:
         return np.asarray(self.labels == SILENT)
+
+    @cached_property
+    def families(self) -> Array:
+        """A number that a model shares with its variants: those with the same name up to its first number."""
+        numbers: dict[tuple[Words, str, Words, bool], int] = {}
+        bases = ((name.brand, re.sub(r"(?<=\d)\D.*", "", "".join(name.model)), name.qualifier, silent) for name, silent in zip(self.names, self.silent.tolist(), strict=True))
+        return np.array([numbers.setdefault(base, len(numbers)) for base in bases], np.int32)
 
     def by_brand(self, values: Array) -> Array:
         """For each entity, the sum over the products of its brand."""

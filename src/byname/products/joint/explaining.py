@@ -24,6 +24,7 @@ _SOURCES = (
     "earlier posts of the thread mention it",
     "the post mentions it elsewhere",
     "this board often discusses it",
+    "a variant of it is mentioned nearby",
     "its brand is mentioned nearby",
     "it is much discussed in this forum, for a product of its age",
 )
@@ -103,7 +104,7 @@ def _reasons(model: "JointModel", span: Array, index: int, notes: Notes) -> Iter
         yield "It most likely names a brand or a series, not one model."
     elif ranked:
         yield f"The likeliest product is {ranked[0][0]} ({ranked[0][1]:.0%}): {_SOURCES[notes.parts[index].argmax()]}."
-    if len(ranked) > 1:
+    if len(ranked) > 1 and span["mention"] > 0.1:
         yield f"The runner-up is {ranked[1][0]} ({ranked[1][1]:.1%}): it goes by this name less, or the context points to it less."
     yield f"The chance that it is ordinary text is {1 - span['mention']:.0%}."
 

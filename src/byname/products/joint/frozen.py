@@ -46,7 +46,7 @@ class Linker(NamedTuple):
         entries = stored.records("entries", tables.ENTRY, entity=known)
         listed = range(len(entries) + 1)
         forms = stored.records(
-            "forms", tables.FORM, first=listed, minor=listed, last=listed, kind=range(tables.KINDS)
+            "forms", tables.FORM, first=listed, minor=listed, last=listed, likeliest=known, kind=range(tables.KINDS)
         )
         if ((forms["first"] >= forms["minor"]) | (forms["minor"] > forms["last"])).any():
             raise ValueError("a form has no entries")

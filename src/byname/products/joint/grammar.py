@@ -68,6 +68,7 @@ Spellings = Sequence[Form]
 CODE = re.compile(r"([^\W\d]*)(\d+)([^\W\d]*)")
 """A word as its prefix, number and suffix."""
 
+_CROWDED = 12  # A series with more models than this is a make, and its bare name means none of them.
 _LONGEST = 7  # Words that are cut in every way; the rest of a longer name is only ever dropped whole.
 
 
@@ -161,6 +162,8 @@ def _dropping_front(model: Words, start: int, lineup: Range) -> int:
 
 def _dropping_back(model: Words, stop: int, lineup: Range) -> int | None:
     """None where the shorter name would be another product's, whether or not the catalog has that one."""
+    if lineup.series.get(model[:stop], 0) > _CROWDED:
+        return None
     if model[:stop] in lineup.series or (is_numbered(model[stop]) and not any(map(has_digit, model[:stop]))):
         return _FRAGMENT
     if model[:stop] in lineup.models or lineup.marks_variant(model[stop]):

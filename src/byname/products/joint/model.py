@@ -15,7 +15,8 @@ from byname.products.joint.frozen import Linker
 from byname.products.joint.linking import NO_NOTES, link
 from byname.products.joint.lore import Lore
 from byname.products.joint.reporting import report
-from byname.products.joint.spans import describe, weigh
+from byname.products.joint.spans import describe
+from byname.products.joint.evidence import weigh
 from byname.products.model import ProductModel
 from byname.tagging.folder import Stored
 from byname.text.posts import Batch, Texts
@@ -50,16 +51,8 @@ class JointModel(ProductModel):
         self.suggestions = suggestions
 
     def _spans(self, texts: Texts, tokens: Tokens) -> Array:
-        phrases, forms, reading, weighing, expecting = self.tables
-        spans = describe(
-            texts.data,
-            tokens.rows,
-            phrases.match(tokens),
-            forms,
-            expecting.entries,
-            expecting.entities,
-            reading,
-        )
+        phrases, forms, reading, weighing, _ = self.tables
+        spans = describe(texts.data, tokens.rows, phrases.match(tokens), forms, reading)
         weigh(spans, forms, reading, weighing)
         return spans
 

@@ -15,7 +15,8 @@ from byname.products.joint.cues import CHOSEN, COVERED
 from byname.products.joint.estimates import Estimator, date_keys
 from byname.products.joint.lexicon import Lexicon
 from byname.products.joint.linking import NO_NOTES, Notes, link
-from byname.products.joint.spans import describe, weigh
+from byname.products.joint.spans import describe
+from byname.products.joint.evidence import weigh
 from byname.products.joint.tables import Expecting
 from byname.products.joint.usage import CASELESS, CASES, Usage
 from byname.text.keys import chain_all
@@ -50,8 +51,8 @@ class Study:
         self.estimator, self.usage = Estimator(lexicon, lexical), Usage(lexical)
         self.reading = self.usage.reading(lexicon)
 
-        forms, expecting, _ = self.estimator.expecting(replace(lexical, barred=Tally(), surfaces=Tally()))
-        described = forms, expecting.entries, expecting.entities, self.reading
+        forms, _, _ = self.estimator.expecting(replace(lexical, barred=Tally(), surfaces=Tally()))
+        described = forms, self.reading
         of_headings = tokenize(self._settings.headings)
         self._headings = describe(
             self._settings.headings.data, of_headings.rows, phrases.match(of_headings), *described

@@ -1,19 +1,10 @@
-"""From phrase matches to spans, each with the evidence that its own look and neighbours give."""
+"""From phrase matches to spans: how each is written, and what stands beside it."""
 
 import numpy as np
 
-from byname.kernels import Array, kernel, rare_step, step
+from byname.kernels import Array, kernel, step
 from byname.products.joint import tables
-from byname.products.joint.tables import (
-    CLASSES,
-    LEFT,
-    MENTION,
-    RIGHT,
-    SILENT,
-    Reading,
-    Weighing,
-    code_pattern,
-)
+from byname.products.joint.tables import CLASSES, LEFT, RIGHT, Reading, code_pattern
 from byname.text.keys import chain, find
 from byname.text.markup import is_digit, is_letter
 from byname.text.tokens import (
@@ -21,6 +12,7 @@ from byname.text.tokens import (
     HAS_DIGIT,
     HAS_LOWER,
     HAS_UPPER,
+    HASHTAG,
     INNER_UPPER,
     JOINER,
     LINE,
@@ -40,9 +32,9 @@ SPAN = np.dtype(
         ("form", "i4"),
         ("leader", "i4"),  # -1, or the entity whose form this span prolongs into a name that nothing has
         ("beside", "i4", (tables.SIDES,)),  # neighbours
-        ("inside", "i4", (tables.SIDES,)),  # its own first and last word, if it has several
+        ("inside", "i4", (tables.SIDES,)),  # its own first and last word if it has several, else EDGE
         ("spacing", "f4"),  # the chance that a mention is divided into tokens as this one is
-        ("chance", "f4"),  # its rate as ordinary text, before any count of it
+        ("chance", "f4"),  # the rate at which its words would come together by chance
         ("evidence", "f4"),  # the odds of a mention, divided by the rate at which one is expected
         ("mention", "f4"),  # the probability that it names some entity
         ("score", "f4"),  # the probability that it names `entity`
@@ -57,19 +49,19 @@ SPAN = np.dtype(
 )
 
 _RESPACED = 0.2  # The chance of each space too many or too few.
-_RECASED = 0.05  # The share of a word's uses that a casing never seen may have.
-_NEW_LETTER = 0.1  # The chance of each character of a word never seen,
-_NEW_CHARACTER = 0.03  # and of a code.
-_NEW_WORD, _NEW_NAME = 1e-4, 1e-5  # However long, it may be one of a language's everyday words, or names.
-_HABIT = 20.0  # Ordinary uses after which a surface's own neighbours count as much as its role's.
+_NEW_WORD, _NEW_NAME = 1e-4, 1e-5  # Among words never seen: a long one may still be an everyday word or name.
+_NEW_LETTERS, _NEW_CODE = 0.1 ** np.arange(256), 0.03 ** np.arange(256) + 1e-30  # By length.
 
 
 @kernel
-def describe(
-    data: Array, rows: Array, matches: Array, forms: Array, entries: Array, entities: Array, reading: Reading
-) -> Array:
+def describe(data: Array, rows: Array, matches: Array, forms: Array, reading: Reading) -> Array:
     """A SPAN for each match that could be a mention, and one for each that a code or a modifier prolongs."""
     spans = np.empty(2 * len(matches), SPAN)
+    return spans[: _describe(data, rows, matches, forms, reading, spans)]
+
+
+@step
+def _describe(data: Array, rows: Array, matches: Array, forms: Array, reading: Reading, spans: Array) -> int:
     count = 0
     for index in range(len(matches)):
         match = matches[index]
@@ -77,17 +69,17 @@ def describe(
         case = _case(rows, first, last)
         if not form["cases"] >> case & 1:
             continue
-        leader = _leader(data, rows, matches, index, forms, entries, entities, reading)
+        leader = _leader(data, rows, matches, index, forms, reading)
         for longer in range(2 if leader >= 0 else 1):
             span = spans[count]
-            span["post"], span["form"], span["leader"] = (
-                match["post"],
-                match["phrase"],
-                leader if longer else -1,
-            )
-            _fill(span, rows, first, last, last + longer, form, case, reading)
+            span["post"], span["form"], span["leader"] = match["post"], match["phrase"], leader if longer else -1
+            _spell(span, rows, first, last, form, case, reading)
+            span["first"], span["last"] = first, last + longer
+            span["start"], span["end"] = rows[first]["start"], rows[last + longer - 1]["end"]
+            span["zone"], span["joined"] = rows[first]["zone"], rows[first]["gap"] <= SPACED
+            span["beside"][LEFT], span["beside"][RIGHT] = neighbours(rows, first, last + longer, reading.words)
             count += 1
-    return spans[:count]
+    return count
 
 
 @step
@@ -102,7 +94,7 @@ def _case(rows: Array, first: int, last: int) -> int:
         shape |= rows[index]["shape"]
     if not shape & HAS_UPPER:
         return tables.LOWER
-    if rows[last - 1]["shape"] == HAS_LOWER:
+    if rows[last - 1]["shape"] == HAS_LOWER or (rows[first]["shape"] == HAS_LOWER and not shape & HAS_DIGIT):
         return tables.MIXED
     if rows[first]["gap"] >= SENTENCE and shape & (FIRST_UPPER | INNER_UPPER | HAS_DIGIT) == FIRST_UPPER:
         return tables.OPENING
@@ -116,21 +108,21 @@ def _case(rows: Array, first: int, last: int) -> int:
 @step
 def neighbours(rows: Array, first: int, last: int, words: Array) -> tuple[int, int]:
     """What stands to the left and right of tokens `first` up to `last`."""
-    left = tables.EDGE if rows[first]["gap"] >= SENTENCE else _neighbour(rows, first - 1, words)
-    return left, tables.EDGE if last == len(rows) or rows[last]["gap"] == LINE else _neighbour(
-        rows, last, words
-    )
+    left = right = tables.EDGE
+    if rows[first]["gap"] < SENTENCE:
+        left = _neighbour(rows[first - 1], find(words, rows[first - 1]["key"]))
+    if last < len(rows) and rows[last]["gap"] != LINE:
+        right = _neighbour(rows[last], find(words, rows[last]["key"]))
+    return left, right
 
 
-@rare_step
-def _neighbour(rows: Array, index: int, words: Array) -> int:
-    """The row of a token in the tables of neighbours."""
-    row = rows[index]
+@step
+def _neighbour(row: Array, word: int) -> int:
+    """A token's row in the tables of neighbours, given its place among the known words."""
     if row["kind"] == JOINER:
         return tables.HYPHEN
     if row["shape"] & (HAS_DIGIT | HAS_LOWER | HAS_UPPER) == HAS_DIGIT:
-        return tables.DIGITS + max(min(np.int64(row["size"]), 4), 1) - 1  # type: ignore[no-any-return, call-overload]
-    word = find(words, row["key"])
+        return tables.DIGITS + max(min(int(row["size"]), 4), 1) - 1
     if word >= 0:
         return CLASSES + word
     if row["shape"] & HAS_DIGIT:
@@ -138,82 +130,55 @@ def _neighbour(rows: Array, index: int, words: Array) -> int:
     return tables.NEW_NAME if row["shape"] & HAS_UPPER else tables.NEW_WORD
 
 
-@rare_step
-def _fill(
-    span: Array, rows: Array, first: int, named: int, last: int, form: Array, case: int, reading: Reading
-) -> None:
-    """Describe tokens `first` up to `last`, of which those up to `named` spell the form."""
-    surface, chance, words = np.uint64(case), 1.0, 0
-    for index in range(first, named):
+@step
+def _spell(span: Array, rows: Array, first: int, last: int, form: Array, case: int, reading: Reading) -> None:
+    """Describe how tokens `first` up to `last` write the form."""
+    surface, chance, spacing, words = np.uint64(case), 1.0, 1.0, 0
+    for index in range(first, last):
         row = rows[index]
         word = find(reading.words, row["key"])
-        surface, words = chain(surface, row["key"]), words + (row["kind"] <= tables.HYPHEN)
+        surface, words = chain(surface, row["key"]), words + (row["kind"] <= HASHTAG)
+        span["inside"][int(index > first)] = _neighbour(row, word)
         if word >= 0:
-            chance *= reading.word_rates[CLASSES + word] * (_RECASED if named == first + 1 else 1.0)
+            chance *= reading.word_rates[CLASSES + word]
+        elif row["shape"] & (HAS_DIGIT | INNER_UPPER):
+            chance *= reading.word_rates[tables.NEW_WORD] * _NEW_CODE[row["size"]]
         else:
-            if row["shape"] & HAS_DIGIT or row["shape"] & INNER_UPPER:
-                spelling = _NEW_CHARACTER ** np.int64(row["size"])
-            else:
-                spelling = max(
-                    _NEW_LETTER ** np.int64(row["size"]), _NEW_NAME if row["shape"] & HAS_UPPER else _NEW_WORD
-                )
-            chance *= reading.word_rates[tables.NEW_WORD] * spelling
-    span["surface"], span["chance"] = surface, max(chance, 1e-20)
-    span["spacing"] = _RESPACED ** abs(words - form["size"]) * (
-        not form["plural"] or rows[named - 1]["size"] > 1
-    )
-    span["inside"][LEFT] = _neighbour(rows, first, reading.words) if words > 1 else tables.EDGE
-    span["inside"][RIGHT] = _neighbour(rows, named - 1, reading.words) if words > 1 else tables.EDGE
-    span["first"], span["last"], span["start"], span["end"] = (
-        first,
-        last,
-        rows[first]["start"],
-        rows[last - 1]["end"],
-    )
+            everyday = _NEW_NAME if row["shape"] & HAS_UPPER else _NEW_WORD
+            chance *= reading.word_rates[tables.NEW_WORD] * max(_NEW_LETTERS[row["size"]], everyday)
+    if words < 2:
+        span["inside"][LEFT] = span["inside"][RIGHT] = tables.EDGE
+    for _ in range(abs(words - form["size"])):
+        spacing *= _RESPACED
     is_name = form["kind"] <= tables.LETTERS and tables.CAPITAL <= case <= tables.UPPER
+    span["surface"], span["chance"] = surface, max(chance, 1e-20)
+    span["spacing"] = 0 if form["plural"] and rows[last - 1]["size"] == 1 else spacing
     span["case"], span["role"] = case, tables.CAPITALISED if is_name else form["kind"]
-    span["zone"], span["joined"] = rows[first]["zone"], rows[first]["gap"] <= SPACED
-    span["beside"][LEFT], span["beside"][RIGHT] = neighbours(rows, first, last, reading.words)
 
 
-@rare_step
-def _leader(
-    data: Array,
-    rows: Array,
-    matches: Array,
-    index: int,
-    forms: Array,
-    entries: Array,
-    entities: Array,
-    reading: Reading,
-) -> int:
+@step
+def _leader(data: Array, rows: Array, matches: Array, index: int, forms: Array, reading: Reading) -> int:
     """The entity that the next token would turn into one that no form names, as in "comet s9", or -1."""
     match = matches[index]
     form, last = forms[match["phrase"]], match["last"]
     if last == len(rows) or rows[last]["gap"] != SPACED or rows[last]["kind"] != WORD:
         return -1
-    likeliest = entries[form["first"]]["entity"]
-    brand = entities[likeliest]["brand"]
-    if rows[last]["shape"] & HAS_DIGIT:
-        known = find(reading.continuations, chain(form["key"], np.uint64(_pattern(data, rows[last]))))
-        leader = reading.leaders[known] if known >= 0 else -1
+    numbered = rows[last]["shape"] & HAS_DIGIT
+    if numbered:
+        key = chain(form["key"], np.uint64(_pattern(data, rows[last])))
     else:
-        known = find(reading.continuations, chain(entities[brand]["key"], rows[last]["key"]))
-        leader = likeliest if known >= 0 and entities[likeliest]["label"] != SILENT else -1
-    for other in range(index + 1, len(matches) if leader >= 0 else 0):
-        later = matches[other]
+        key = chain(np.uint64(form["brand"]), rows[last]["key"])
+    known = find(reading.continuations, key) if numbered or not form["silent"] else -1
+    if known < 0:
+        return -1
+    for other in range(index + 1, len(matches)):
+        later, named = matches[other], forms[matches[other]["phrase"]]
         if later["first"] > last:
             break
-        if later["first"] == match["first"]:
+        own_code = form["likeliest"] == named["brand"] and named["kind"] >= tables.CODE and later["last"] > last
+        if later["first"] == match["first"] or own_code:
             return -1
-        named = entities[entries[forms[later["phrase"]]["first"]]["entity"]]
-        if (
-            later["last"] > last
-            and likeliest == brand == named["brand"]
-            and forms[later["phrase"]]["kind"] >= tables.CODE
-        ):
-            return -1  # A brand before one of its own codes.
-    return leader
+    return reading.leaders[known] if numbered else form["likeliest"]  # type: ignore[no-any-return]
 
 
 @step
@@ -227,53 +192,3 @@ def _pattern(data: Array, row: Array) -> int:
         elif data[index] != ord("+"):
             return 0
     return code_pattern(before, digits, after)  # type: ignore[no-any-return]
-
-
-@step
-def habit_key(surface: np.uint64, side: int, word: np.uint64) -> np.uint64:
-    return chain(chain(surface, np.uint64(side)), word)
-
-
-@kernel
-def weigh(spans: Array, forms: Array, reading: Reading, weighing: Weighing) -> None:
-    """Set each span's `evidence`: how much likelier its casing and neighbours are for a mention, over its ordinary rate."""
-    table, values = weighing.ordinary
-    for index in range(len(spans)):
-        span = spans[index]
-        seen = find(table, span["surface"])
-        form = forms[span["form"]]
-        rate, count, named = (values[seen, 0], values[seen, 1], values[seen, 2]) if seen >= 0 else _UNSEEN
-        # "my S3" is common because "my" goes before mentions, not because it is a name of its own.
-        look, doubt = weighing.cases[form["kind"], span["case"]] * span["spacing"], 1.0
-        if form["kind"] > tables.LETTERS:
-            look = (named + 2 * look) / (form["uses"] + 2)
-        if form["kind"] > tables.LETTERS or span["role"] == tables.CAPITALISED:
-            doubt = form["doubt"] ** (0.5 if span["case"] == tables.MIXED else 1.0)
-        habitual = doubt
-        for side in range(tables.SIDES):
-            word = span["inside"][side]
-            if word >= CLASSES:
-                habitual = max(habitual, weighing.around[word, side, MENTION] / reading.word_rates[word] - 2)
-        rate, chance = rate * doubt, span["chance"] * habitual
-        if seen < 0 or span["inside"][LEFT] == tables.EDGE:
-            chance = 1 / (1 / chance + 1 / reading.word_rates[tables.EDGE])
-        if seen >= 0 and not (form["kind"] == tables.WORD and span["role"] == tables.CAPITALISED):
-            rate = max(rate, values[seen, 3] * form["excess"])
-        evidence = look / (rate + chance)
-        backoff = _HABIT + count**0.75
-        # An opening capital has told all that the left side could.
-        for side in range(span["case"] == tables.OPENING, tables.SIDES):
-            word = span["beside"][side]
-            usual = np.float64(weighing.around[word, side, span["role"]])
-            if span["leader"] >= 0 and side == RIGHT:
-                usual = weighing.around[word, side, tables.NUMBER]
-            elif count > 0:
-                habit = find(table, habit_key(span["surface"], side, reading.word_keys[word]))
-                usual = ((values[habit, 1] if habit >= 0 else 0.0) + backoff * usual) / (count + _HABIT)
-            fit = weighing.around[word, side, MENTION] / usual
-            evidence *= fit if span["leader"] < 0 or side == LEFT or fit > _UNIT_FIT else 0.0
-        span["evidence"] = evidence
-
-
-_UNSEEN = (np.float32(0), np.float32(0), np.float32(0))
-_UNIT_FIT = 0.1  # A number is a quantity if the next word follows names this much less often than numbers.

@@ -27,7 +27,7 @@ EDGE, HYPHEN, NEW_CODE, NEW_NAME, NEW_WORD, DIGITS = range(6)
 CLASSES = DIGITS + 4
 """Neighbours that count by class; numbers by their length, from DIGITS on. Known words follow from CLASSES."""
 
-TITLE, THREAD, POST, BOARD, BRAND, FORUM = range(SOURCES := 6)
+TITLE, THREAD, POST, BOARD, FAMILY, BRAND, FORUM = range(SOURCES := 7)
 """The sources of an expectation that an entity will be named."""
 
 ORDINARY, COUNT, NAMED, RATE = range(USAGE := 4)
@@ -43,10 +43,13 @@ FORM = np.dtype(
         ("first", "i4"),  # its entries, likeliest first
         ("minor", "i4"),  # from here on they count only where the context names them
         ("last", "i4"),
+        ("likeliest", "i4"),  # the first entry's entity, and that one's brand
+        ("brand", "i4"),
         ("most", "f4"),  # the greatest rate that any context could give it
         ("uses", "f4"),  # its mentions in the forum
         ("doubt", "f4"),  # the share of its occurrences that its products' anchors do not vouch for
         ("excess", "f4"),  # the share that is taken for ordinary text whatever its contexts say
+        ("silent", "u1"),  # whether that entity is
         ("plural", "u1"),
         ("kind", "u1"),
         ("size", "u1"),
@@ -62,9 +65,11 @@ ENTITY = np.dtype(
         ("key", "u8"),
         ("label", "i4"),
         ("brand", "i4"),
+        ("family", "i4"),  # the same for a model and its variants
         ("year", "i4"),
         ("of_forum", "f4"),  # its share of all mentions, before its age counts
         ("of_brand", "f4"),
+        ("of_family", "f4"),
         ("on_boards", "i4"),  # whether any board has a count for it
     ],
     align=True,

@@ -30,7 +30,7 @@ CASES = np.array(
 CASELESS = [tables.NUMBER, tables.CODE]
 
 _DISCOUNT = 0.75  # Taken from each count of a neighbour, and given to those never seen.
-_NAME = 0.3  # A surface with less than this share of ordinary uses is a name whose odd contexts are no second meaning.
+_NAME = 0.1  # A surface with less than this share of ordinary uses is a name whose odd contexts are no second meaning.
 _IN_NAMES = (
     0.03  # A modifier counts if this share of the word's uses end a name: "mini" does, "screen" does not.
 )
@@ -84,7 +84,7 @@ class Usage:
         words = phrase_keys(word for _, word in pairs)
         in_names = (self.lexical.tails.at(words) + 1) / (self.lexical.words.at(words) + PRIOR) >= _IN_NAMES
         in_names |= np.array([word == PLUS for _, word in pairs])
-        return chain_all(entities.keys[[brand for brand, _ in pairs]], words)[in_names]
+        return chain_all(np.array([brand for brand, _ in pairs]), words)[in_names]
 
     def weighing(self, counts: Counts) -> Weighing:
         cased = counts.cases.at(np.arange(CASES.size)).reshape(CASES.shape)

@@ -23,7 +23,7 @@ from byname.text.phrases import phrase_keys
 
 _SLACK = 5  # A product may have this many times the forum's usual ratio of short names to anchors.
 _LEAST_RATIO = 2
-_WEAK_SLACK = 30  # A weak form may be this many times as common as the grammar expects.
+_WEAK_SLACK = 10  # A weak form may be this many times as common as the grammar expects.
 _LEADS = 0.2  # A word is as good as a brand if this share of its uses start a numbered name.
 _EVIDENT_NUMBERED, _EVIDENT_WORD = 0.6, 0.8  # The share of mentions at which a name vouches for itself,
 _ENOUGH = 10  # and the mentions that a word needs for that.

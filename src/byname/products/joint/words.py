@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -67,8 +67,8 @@ class Range:
     """How one brand builds its names."""
 
     models: frozenset[Words]
-    series: frozenset[Words]
-    """Words with no number that lead several models, such as a "Galaxy" or a "Galaxy Note"."""
+    series: Mapping[Words, int]
+    """Words with no number that lead several models, such as a "Galaxy Note", and how many each leads."""
     modifiers: frozenset[str]
     """Words that turn one model into another, such as a "mini"."""
     descriptors: frozenset[str]
@@ -85,11 +85,11 @@ class Range:
                 if not any(has_digit(word) or word in _ROMAN[:3] for word in model[:cut]):
                     led[model[:cut]].add(model[cut:])
         # A model is a series too only if numbered models follow it; else its followers are its variants.
-        series = frozenset(
-            lead
+        series = {
+            lead: len(rests)
             for lead, rests in led.items()
             if len({rest[0] for rest in rests if lead not in known or is_numbered(rest[0])}) > 1
-        )
+        }
         endings = Counter(model[-1] for model in known if model[:-1] in known and model[:-1] not in series)
         lettered = any(
             model
