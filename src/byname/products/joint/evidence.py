@@ -1,0 +1,73 @@
+"""How much a span's own look and its neighbours say for a mention, against ordinary text."""
+
+import numpy as np
+
+from byname.kernels import Array, kernel, step
+from byname.products.joint import tables
+from byname.products.joint.tables import CLASSES, COUNT, LEFT, MENTION, NAMED, ORDINARY, RATE, RIGHT, Reading, Weighing
+from byname.text.keys import chain, find
+
+# By case: the share of a word's uses that are ordinary and yet written so, as in a headline.
+_RECASED = np.array([0.05, 0.02, 0.002, 0.02, 0.002, 0.02])
+_HABIT = 20.0  # Ordinary uses after which a surface's own neighbours count as much as its role's.
+_QUANTITY = 0.1  # A number is a quantity if the next word follows names this much less often than numbers.
+
+
+@kernel
+def weigh(spans: Array, forms: Array, reading: Reading, weighing: Weighing) -> None:
+    """Set each span's `evidence`."""
+    _weigh(spans, forms, reading, weighing)
+
+
+@step
+def _weigh(spans: Array, forms: Array, reading: Reading, weighing: Weighing) -> None:
+    table, usage = weighing.ordinary
+    for index in range(len(spans)):
+        span, form = spans[index], forms[spans[index]["form"]]
+        seen = find(table, span["surface"])
+        look = weighing.cases[form["kind"], span["case"]] * span["spacing"]
+        if form["kind"] > tables.LETTERS:  # A word keeps the usual casing, which is what tells it from a name.
+            look = ((usage[seen, NAMED] if seen >= 0 else 0.0) + 2 * look) / (form["uses"] + 2)
+        count = usage[seen, COUNT] if seen >= 0 else 0.0
+        span["evidence"] = look * _fit(span, count, reading, weighing) / _ordinary_rate(span, form, seen, reading, weighing)
+
+
+@step
+def _ordinary_rate(span: Array, form: Array, seen: int, reading: Reading, weighing: Weighing) -> float:
+    """The surface's counted rate as ordinary text, as far as that is to be believed, plus its rate by chance."""
+    usage, doubt = weighing.ordinary.values, 1.0
+    if form["kind"] > tables.LETTERS or span["role"] == tables.CAPITALISED:
+        doubt = np.sqrt(form["doubt"]) if span["case"] == tables.MIXED else form["doubt"]
+    # "my S3" is common because "my" goes before mentions, not because it is a name of its own.
+    habitual = doubt
+    for side in range(tables.SIDES):
+        word = span["inside"][side]
+        if word >= CLASSES:
+            habitual = max(habitual, weighing.around[word, side, MENTION] / reading.word_rates[word] - 2)
+    alone = span["inside"][LEFT] == tables.EDGE
+    chance = span["chance"] * habitual * (_RECASED[span["case"]] if alone else 1.0)
+    if seen < 0 or (alone and span["role"] != tables.CAPITALISED):
+        chance = min(chance, reading.word_rates[tables.EDGE])
+    if seen < 0:
+        return chance  # type: ignore[no-any-return]
+    proper = form["kind"] == tables.WORD and span["role"] == tables.CAPITALISED
+    return chance + max(usage[seen, ORDINARY] * doubt, 0.0 if proper else usage[seen, RATE] * form["excess"])  # type: ignore[no-any-return]
+
+
+@step
+def _fit(span: Array, count: float, reading: Reading, weighing: Weighing) -> float:
+    """How much likelier the neighbours are beside a mention than beside the surface's `count` ordinary uses."""
+    fit = 1.0
+    # An opening capital has told all that the left side could.
+    for side in range(span["case"] == tables.OPENING, tables.SIDES):
+        word = span["beside"][side]
+        named, usual = weighing.around[word, side, MENTION], np.float64(weighing.around[word, side, span["role"]])
+        if span["leader"] >= 0 and side == RIGHT:
+            usual = weighing.around[word, side, tables.NUMBER]
+            named *= named > _QUANTITY * usual
+        elif count > 0:
+            habit = find(weighing.ordinary.table, chain(chain(span["surface"], np.uint64(side)), reading.word_keys[word]))
+            unseen = _HABIT + np.sqrt(count * np.sqrt(count))  # Heaps' law: the uses with a neighbour met only once.
+            usual = ((weighing.ordinary.values[habit, COUNT] if habit >= 0 else 0.0) + unseen * usual) / (count + _HABIT)
+        fit *= named / usual
+    return fit
