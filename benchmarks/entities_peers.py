@@ -102,6 +102,11 @@ class Crf:
             message.tokens, spans_of(self.tagger.tag(self.features(message.tokens)))
         ).spans
 
+    def decoding(self, texts):
+        """A function that decodes these texts, with their features already extracted and converted."""
+        items = [pycrfsuite.ItemSequence(self.features(TOKEN.findall(text))) for text in texts]
+        return lambda: [self.tagger.tag(one) for one in items]
+
     def tag_raw(self, text):
         """The whole pipeline: raw text to spans."""
         found = list(TOKEN.finditer(text))

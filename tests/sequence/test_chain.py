@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from byname.kernels import kernel
-from byname.sequence.training import CERTAIN, Sequences, train
+from byname.sequence.training import CERTAIN, TRANSITION_PACE, Sequences, train
 from byname.sequence.viterbi import FORBIDDEN, decode, span_probability, widen
 
 
@@ -86,7 +86,9 @@ def test_training_takes_adagrad_steps_along_the_exact_gradient():
         total = np.exp(list(paths.values())).sum()
         gradient = counts(gold) - sum(np.exp(score) / total * counts(path) for path, score in paths.items())
         squares += gradient**2
-        weights = weights + rate * gradient / np.sqrt(squares)
+        weights = weights + rate * np.array([1] * 4 + [TRANSITION_PACE] * 3)[:, None] * gradient / np.sqrt(
+            squares
+        )
         history.append(weights)
 
     sequences = Sequences.flat(np.arange(4), np.arange(5), np.array([0, 4]), values)
@@ -125,3 +127,10 @@ def test_a_feature_out_of_range_is_refused():
         train(
             Sequences.flat(np.array([3]), np.arange(2), np.arange(2)), np.array([0]), n_labels=2, n_features=3
         )
+
+
+def test_tied_labels_share_what_one_of_them_learns():
+    sequences = Sequences.flat(np.zeros(20, int), np.arange(21), np.arange(21))
+    ties = np.array([[False], [True], [True], [False]])
+    weights = train(sequences, np.ones(20, int), n_labels=4, n_features=1, ties=ties).weights[0]
+    assert weights[1] > weights[2] > weights[3] + 0.1

@@ -53,7 +53,7 @@ def evaluate(
             gazetteers=Gazetteers.of(gazetteers),
             clusters=clusters,
             filters=filters,
-            voting=voting and voting.value,
+            voting=voting.value if voting else None,
         )
         train.print_entity_scores(cross_validate(fit, messages, folds or 0, threshold))
         return

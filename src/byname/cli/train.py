@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from byname.cli import options
-
 if TYPE_CHECKING:
     from byname.evaluation.entities import EntityScores
     from byname.formats.messages import Message
@@ -55,7 +53,7 @@ def train(
         str | None, typer.Option(help="weighted: a Hugging Face encoder or its folder, to tag those posts.")
     ] = None,
     teacher_tokens: Annotated[
-        int | None, typer.Option(min=1, help="The most tokens for the teacher to tag.  [default: 3600000]")
+        int | None, typer.Option(min=1, help="The most tokens for the teacher to tag.  [default: 2700000]")
     ] = None,
     filters: Filters = None,
     voting: Votes = None,
@@ -82,7 +80,7 @@ def train(
         teacher=teacher,
         teacher_tokens=teacher_tokens,
         filters=filters,
-        voting=voting and voting.value,
+        voting=voting.value if voting else None,
         precedence=None if precedence is None else [kind.strip() for kind in precedence.split(",")],
         seed=seed,
     )

@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from byname.entities.labels import OUTSIDE, PLACES
-from byname.kernels import Array, kernel
+from byname.entities.prefetching import AHEAD, expect
+from byname.kernels import Array, kernel, step
+from byname.text.folding import BASE
 from byname.text.keys import find, slot_of
 
 
@@ -14,7 +16,10 @@ class Tables(NamedTuple):
 
     totals: Array  # A key table whose value is how often the key was seen.
     named: Array  # A key table that gives a row of `labels`.
-    labels: Array  # int64 (rows, PLACES * types): the count of each label but the outside one.
+    labels: Array  # uint32 (rows, PLACES * types): the count of each label but the outside one.
+    hints: (
+        Array  # A byte for each of `hint_of`'s places, set by the keys in `named`. It rules most others out.
+    )
 
 
 class Counts:
@@ -26,35 +31,49 @@ class Counts:
 
     def add(self, keys: Array, labels: Array, amounts: Array, types: int) -> None:
         """Count `amounts[i]` meetings of `keys[i]` and `labels[i]`."""
-        totals, named, counts = self.tables
-        needed = self._sizes + (len(keys), np.count_nonzero(labels))  # noqa: RUF005 - an array sum
+        totals, _, counts, _ = self.tables
+        needed = self._sizes + np.array([len(keys), np.count_nonzero(labels)])
         if 4 * needed[0] > 3 * len(totals) or needed[1] > len(counts) or PLACES * types > counts.shape[1]:
-            tables, sizes = _empty(*needed.tolist(), types), np.zeros(2, np.int64)
-            _add(*tables, sizes, *_entries(totals, named, counts))
+            tables, sizes = _empty(int(needed[0]), int(needed[1]), types), np.zeros(2, np.int64)
+            _add(*tables, sizes, *self.entries())
             self.tables, self._sizes = tables, sizes
         _add(*self.tables, self._sizes, keys, labels, amounts)
 
     def entries(self) -> tuple[Array, Array, Array]:
         """Keys, labels and amounts, in no particular order."""
-        return _entries(*self.tables)
+        return _entries(*self.tables[:3])
 
     def precisions(self) -> Array:
-        """For each type, how often a key that speaks for it is right, each occurrence left out of its own count."""
-        right, said = _leave_one_out(*self.tables)
+        """For each type, how often a key that speaks for it is right, by leave-one-out."""
+        right, said = _leave_one_out(*self.tables[:3])
         return np.asarray(right / np.maximum(said, 1))
 
 
 def _empty(keys: int, named: int, types: int) -> Tables:
     rows = 1 << named.bit_length()
     totals = np.zeros((2 << (2 * keys // 3).bit_length(), 2), np.uint64)
-    return Tables(totals, np.zeros((4 * rows, 2), np.uint64), np.zeros((rows, PLACES * types), np.int64))
+    labels = np.zeros((rows, PLACES * types), np.uint32)
+    return Tables(totals, np.zeros((2 * rows, 2), np.uint64), labels, np.zeros(8 * rows, np.uint8))
+
+
+@step
+def hint_of(hints: Array, key: np.uint64) -> np.uint64:
+    return key * BASE >> np.uint64(32) & np.uint64(len(hints) - 1)
 
 
 @kernel
 def _add(
-    totals: Array, named: Array, counts: Array, sizes: Array, keys: Array, labels: Array, amounts: Array
+    totals: Array,
+    named: Array,
+    counts: Array,
+    hints: Array,
+    sizes: Array,
+    keys: Array,
+    labels: Array,
+    amounts: Array,
 ) -> None:
     for index, key in enumerate(keys):
+        expect(totals, keys[min(index + AHEAD, len(keys) - 1)])
         slot = slot_of(totals, key)
         sizes[0] += totals[slot, 1] == 0
         totals[slot, 0] = key
@@ -63,6 +82,7 @@ def _add(
             slot = slot_of(named, key)
             if named[slot, 1] == 0:
                 sizes[1] += 1
+                hints[hint_of(hints, key)] = 1
                 named[slot, 0], named[slot, 1] = key, sizes[1]
             counts[np.int64(named[slot, 1]) - 1, labels[index] - 1] += amounts[index]
 

@@ -27,7 +27,7 @@ class Encoder:
                 config = transformers.AutoConfig.from_pretrained(name, **options)
                 config.num_hidden_layers = max(1, round(config.num_hidden_layers * DEPTH))
                 self.model = transformers.AutoModel.from_pretrained(
-                    name, config=config, dtype=_fastest(), **options
+                    name, config=config, dtype=fastest_type(), **options
                 )
                 self.tokenizer = transformers.AutoTokenizer.from_pretrained(
                     name, add_prefix_space=True, **options
@@ -36,9 +36,9 @@ class Encoder:
             raise BynameError(f"cannot load the teacher {name!r}: {str(error).splitlines()[0]}") from error
         if config.is_encoder_decoder or None in (self.tokenizer.cls_token_id, self.tokenizer.sep_token_id):
             raise BynameError(f"the teacher {name!r} is not an encoder of the BERT family")
+        self.model.requires_grad_(False)
         self.width: int = config.hidden_size
 
-    @torch.no_grad()
     def encode(self, messages: Sequence[Sequence[str]]) -> torch.Tensor:
         """One bfloat16 row a word: the mean over its subwords, and over the upper half of the layers."""
         words = list(dict.fromkeys(chain.from_iterable(messages)))
@@ -68,7 +68,7 @@ class Encoder:
         return sums.div_(torch.tensor(sizes)[:, None]).bfloat16()
 
 
-def _fastest() -> torch.dtype:
+def fastest_type() -> torch.dtype:
     """bfloat16 is four times as fast where the processor multiplies it, and far slower elsewhere."""
     able = torch.cpu.get_capabilities()
     return torch.bfloat16 if able.get("avx512_bf16") or able.get("amx_bf16") else torch.float32

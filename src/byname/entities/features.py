@@ -11,10 +11,12 @@ from byname.entities.lexicon import Lexicon
 from byname.entities.traits import CASES, OFFSETS, ROWS_A_PROFILE, SHAPES, Layout
 from byname.kernels import Array
 
-CLUSTER_BITS = (4, 6, 8, 10, 12, 20)
-# Hiding a word's own features half the time makes the others learn to cope with a word never seen.
-WORD_DROPOUT = 0.5
+# Dropout. Hiding a rare word's own features often makes the others learn to cope with a word never seen.
 DROPOUT = 0.3
+SPELLING_DROPOUT = 0.35
+COMMON_DROPOUT = 0.05
+RARE_DROPOUT = 0.5
+RARE = 5  # The uses at which a word gets half of RARE_DROPOUT.
 
 
 class Template(NamedTuple):
@@ -22,17 +24,18 @@ class Template(NamedTuple):
 
     rows: Array
     values: Array
-    dropout: float | None = None
+    dropout: float | Array = DROPOUT
 
 
-def templates(layout: Layout, lexicon: Lexicon, gazetteers: Gazetteers) -> Iterator[Template]:
+def templates(layout: Layout, lexicon: Lexicon, gazetteers: Gazetteers, uses: Array) -> Iterator[Template]:
+    """`uses` is how often training meets each of the lexicon's own words."""
     spelling = np.arange(layout.near_shapes)
-    yield Template(spelling, spelling, WORD_DROPOUT)
+    yield Template(spelling, spelling, SPELLING_DROPOUT)
     yield from _shapes(layout)
     yield from _dictionaries(layout, gazetteers)
     pairs = np.arange(layout.pairs + 2, layout.words)
-    yield Template(pairs, pairs - layout.pairs, WORD_DROPOUT)
-    yield from _words(layout, lexicon)
+    yield Template(pairs, pairs - layout.pairs)
+    yield from _words(layout, lexicon, uses)
 
 
 def _grid(first: int, *sizes: int) -> tuple[Array, ...]:
@@ -45,7 +48,8 @@ def _joined(*columns: Array) -> Array:
 
 
 def _shapes(layout: Layout) -> Iterator[Template]:
-    rows, before, shape, after = _grid(layout.near_shapes, SHAPES, SHAPES, SHAPES)
+    rows, before, shape, after, glued = _grid(layout.near_shapes, SHAPES, SHAPES, SHAPES, 2)
+    yield Template(rows, _joined(shape, after, glued))
     for parts in (before,), (after,), (before, shape), (shape, after), (before, shape, after):
         yield Template(rows, _joined(*parts))
     rows, before, shape, after = _grid(layout.far_shapes, SHAPES, SHAPES, SHAPES)
@@ -65,6 +69,7 @@ def _dictionaries(layout: Layout, gazetteers: Gazetteers) -> Iterator[Template]:
     groups = len(gazetteers.members)
     rows, group, case = _grid(layout.lone_names, groups, CASES)
     row, listed = np.nonzero(gazetteers.members[group])
+    yield Template(rows[group == 0], case[group == 0])
     yield Template(rows[row], listed)
     yield Template(rows[row], _joined(listed, case[row]))
     rows, group, place, long, case = _grid(layout.long_names, groups, 3, 2, CASES)
@@ -74,22 +79,26 @@ def _dictionaries(layout: Layout, gazetteers: Gazetteers) -> Iterator[Template]:
     yield Template(rows[group > 0], _joined(place, long, case)[group > 0])
 
 
-def _words(layout: Layout, lexicon: Lexicon) -> Iterator[Template]:
+def _words(layout: Layout, lexicon: Lexicon, uses: Array) -> Iterator[Template]:
     rows, profile, part = _grid(layout.words, len(lexicon.habits), ROWS_A_PROFILE)
     offset = np.minimum(part, len(OFFSETS))  # The cases share the last: the word itself.
     itself, near = offset == len(OFFSETS), np.array([abs(at) < 2 for at in (*OFFSETS, 0)])[offset]
 
-    def where(chosen: Array, *columns: Array, dropout: float | None = None) -> Template:
-        return Template(rows[chosen], _joined(*(column[chosen] for column in columns)), dropout)
+    def where(chosen: Array, *columns: Array) -> Template:
+        return Template(rows[chosen], _joined(*(column[chosen] for column in columns)))
 
     own = (profile < lexicon.own) & (profile != traits.UNKNOWN)
-    yield where(own, profile, offset, dropout=WORD_DROPOUT)
-    yield where(own & itself, profile, part, dropout=WORD_DROPOUT)
+    rarity = np.append([0, 0], RARE / (RARE + uses))
+    for chosen, within in (own, offset), (own & itself, part):
+        yield where(chosen, profile, within)._replace(
+            dropout=COMMON_DROPOUT + RARE_DROPOUT * rarity[profile[chosen]]
+        )
     yield where(near & ~itself, lexicon.habits[profile], offset)
     if not lexicon.paths:
         return
-    for bits in CLUSTER_BITS:
+    everywhere = np.ones(len(rows), bool)
+    for bits, reach in (4, near), (6, itself), (8, everywhere), (10, itself), (12, near), (20, near):
         _, prefixes = np.unique([path[:bits] for path in lexicon.paths], return_inverse=True)
         cluster = np.append(prefixes + 1, 0)[lexicon.clusters[profile]]
-        yield where(itself if bits in (6, 10) else near if bits != 8 else profile >= 0, cluster, offset)
+        yield where(reach, cluster, offset)
     yield where(itself, cluster, part)

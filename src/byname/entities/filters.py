@@ -75,7 +75,7 @@ class Filter(Combination):
         return f"{{{type(self).__name__}}}"
 
     def features(self, terms: Sequence[str], index: int) -> Iterable[str]:
-        """What the filter sees at `terms[index]`. Labels are counted for each; with none it is not activated."""
+        """What the filter sees at `terms[index]`. With nothing, it is not activated."""
         raise NotImplementedError
 
     def keys(self, terms: Terms, at: Array) -> Keys:
@@ -144,7 +144,7 @@ class Noun(Filter):
         return Keys(starts, np.zeros(starts[-1], np.uint64))
 
 
-_LETTERS = {"T": Term, "A": Affix, "C": Context, "D": Dictionary, "N": Noun}
+_LETTERS: dict[str, type[Filter]] = {"T": Term, "A": Affix, "C": Context, "D": Dictionary, "N": Noun}
 PRESETS = {
     "TRM": "TC + TN + TCN",
     "GTRM": "T + AC + DN",
@@ -178,7 +178,7 @@ def parse(expression: "str | Combination") -> Combination:
 
     def refuse() -> BynameError:
         return BynameError(
-            f"cannot read the filters {expression[:60]!r} at {symbols[-1]!r}: give one of {', '.join(PRESETS)}, "
+            f"cannot read the filters {expression[:60]!r} at {symbols[-1]!r}: give TRM, GTRM, NON or CTX, "
             "or letters from T, A, C, D and N, adjacent for a sequence and with + for parallel"
         )
 

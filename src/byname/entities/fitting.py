@@ -7,39 +7,36 @@ from typing import NamedTuple
 import numpy as np
 
 from byname.clusters.paths import WordClusters
-from byname.entities import traits, features as FE
+from byname.entities import traits
 from byname.entities.features import Template, templates
 from byname.entities.gazetteers import Gazetteers
 from byname.entities.labels import OUTSIDE, PLACES, Examples, allowed_transitions, label_ties, line_bounds
-from byname.entities.lexicon import Lexicon, profile_table
-from byname.entities.traits import Layout, Lookups
+from byname.entities.lexicon import Lexicon
+from byname.entities.traits import Lookups
 from byname.entities.weighted import STEP, WeightedModel
-from byname.kernels import Array, kernel
+from byname.kernels import Array
 from byname.sequence import training
 from byname.sequence.training import CERTAIN, Chain, Sequences
 from byname.sequence.viterbi import widen
-from byname.text.keys import chain, key_table
+from byname.text.keys import chain_all
 from byname.text.posts import Texts
-from byname.text.tokens import Tokens
+from byname.text.tokens import Tokens, tokenize
 
-TIES = label_ties
 EPOCHS = 12
-RATE = 0.1
-DAMPING = 0.1
+RATE = 0.05
 # Likelihood favours precision, most of all on names never seen; F1 is best when "outside" is marked down.
 RECALL_BIAS = 0.7
-TAUGHT_EPOCHS = 6
-TAUGHT_RECALL_BIAS = 0.3
+TAUGHT_EPOCHS = 3
 GOLD_REPEATS = (
     5  # How often an epoch visits a labelled message for each visit to one that the teacher tagged.
 )
 LEAST_TAUGHT_USES = 2  # A word that only the teacher tagged gets weights of its own from this many uses.
-LEAST_PAIR_USES = 3
-TAUGHT_DROPOUT = 0.5
+LEAST_PAIR_USES = 3  # A two-word sequence likewise.
+TAUGHT_DROPOUT = 0.5  # Times the usual dropout: so much text needs less of it.
 
 
 class Lessons(NamedTuple):
-    """Tokenised text with soft labels. The first `gold` tokens were labelled by people, the rest by a teacher."""
+    """Tokenised text with soft labels. The first `gold` tokens' are the user's, the rest a teacher's."""
 
     texts: Texts
     tokens: Tokens
@@ -66,6 +63,13 @@ class Uncompiled:
     chain: Chain
     spellings: tuple[Array, Array]
     """The spelling rows of the lexicon's own words, as `traits.spell` gives them."""
+
+    def scores(self, texts: Texts) -> Array:
+        """Each label's score at each token, from the weights themselves."""
+        tokens, posts = tokenize(texts)
+        rows = traits.token_rows(self.lookups, tokens, posts, lines := line_bounds(tokens))
+        spellings = np.arange(len(tokens)), *traits.spell(texts.data, tokens)
+        return self.chain.scores(_sequences(lines, rows, self.starts, self.features, *spellings))
 
     def compile(self) -> WeightedModel:
         """Sum each row's weights ahead of time, and add each own word's spelling to its rows."""
@@ -110,43 +114,56 @@ def fit(
     own = (firsts < lessons.gold) | (uses >= LEAST_TAUGHT_USES)
     seen = tokens if more_tokens is None else np.concatenate([tokens[: lessons.gold], more_tokens])
     lexicon = Lexicon.of(keys[own], seen, clusters)
-    pairs = _telling_pairs(tokens, lessons.targets)
-    layout = Layout.of(len(gazetteers.members), len(pairs), len(lexicon.habits))
-    words = profile_table(lexicon.keys, lexicon.profiles)
-    lookups = Lookups(layout, words, lexicon.habits, key_table(pairs), gazetteers.arrays())
+    pairs = (
+        _telling_pairs(tokens, lessons.targets) if taught else keys[:0]
+    )  # Too sparse in a few thousand posts.
+    lookups = Lookups.of(lexicon.keys, lexicon.profiles, lexicon.habits, pairs, gazetteers)
+    layout = lookups.layout
 
     lines = line_bounds(tokens)
     rows = traits.token_rows(lookups, tokens, posts, lines)
     spelling, spelling_starts = traits.spell(data, tokens[firsts])
     used = np.zeros(layout.end, bool)
     used[rows], used[spelling] = True, True
-    starts, features, dropout = _bundles(templates(layout, lexicon, gazetteers), used)
+    starts, features, dropout = _bundles(templates(layout, lexicon, gazetteers, uses[own]), used)
 
-    # Each word's spelling is one more bundle, after the table's rows. A spelling row has one feature.
-    sequences = Sequences(
-        lines,
-        np.column_stack([rows, (layout.end + word).astype(np.int32)]),
-        np.concatenate([starts, starts[-1] + spelling_starts[1:]]),
-        np.concatenate([features, features[starts[spelling]]]),
-        np.ones(len(features) + len(spelling), np.float32),
-    )
     trained = training.train(
-        sequences,
+        _sequences(lines, rows, starts, features, word, spelling, spelling_starts),
         lessons.targets,
         n_labels=1 + PLACES * len(types),
         n_features=len(dropout),
         allowed=allowed_transitions(len(types)),
-        ties=TIES(len(types)),
+        ties=label_ties(len(types)),
         repeats=np.where(lines[:-1] < lessons.gold, GOLD_REPEATS if taught else 1, 1),
         epochs=TAUGHT_EPOCHS if taught else EPOCHS,
         rate=RATE,
-        damping=DAMPING,
         dropout=dropout * (TAUGHT_DROPOUT if taught else 1),
         seed=seed,
     )
-    trained.transitions[:, OUTSIDE] -= TAUGHT_RECALL_BIAS if taught else RECALL_BIAS
+    if not taught:  # A teacher's labels lean toward recall already.
+        trained.transitions[:, OUTSIDE] -= RECALL_BIAS
     spellings = traits.spell(data, tokens[firsts[own]])
     return Uncompiled(types, gazetteers, lexicon, pairs, lookups, starts, features, trained, spellings)
+
+
+def _sequences(
+    lines: Array,
+    rows: Array,
+    starts: Array,
+    features: Array,
+    word: Array,
+    spelling: Array,
+    spelling_starts: Array,
+) -> Sequences:
+    """Each token's rows as bundles, and one more after the table's for the spelling of its `word`."""
+    learned = (
+        np.diff(starts)[spelling] > 0
+    )  # A spelling row has one feature, or none if training never met it.
+    word_starts = np.append(0, np.cumsum(learned))[spelling_starts[1:]]
+    everything = np.concatenate([features, features[starts[spelling[learned]]]])
+    bundles = np.column_stack([rows, (len(starts) - 1 + word).astype(np.int32)])
+    all_starts = np.concatenate([starts, starts[-1] + word_starts])
+    return Sequences(lines, bundles, all_starts, everything, np.ones(len(everything), np.float32))
 
 
 def _bundles(kinds: Iterable[Template], used: Array) -> tuple[Array, Array, Array]:
@@ -159,9 +176,9 @@ def _bundles(kinds: Iterable[Template], used: Array) -> tuple[Array, Array, Arra
         kept = alive[values]
         all_rows.append(rows[kept].astype(np.int32))
         all_features.append((count + np.cumsum(alive) - 1)[values[kept]].astype(np.int32))
-        dropouts.append(
-            np.full(np.count_nonzero(alive), FE.DROPOUT if dropout is None else dropout, np.float32)
-        )
+        chances = np.zeros(len(alive), np.float32)
+        chances[values] = dropout
+        dropouts.append(chances[alive])
         count += len(dropouts[-1])
     rows = np.concatenate(all_rows)
     starts = np.append(0, np.cumsum(np.bincount(rows, minlength=len(used))))
@@ -170,16 +187,10 @@ def _bundles(kinds: Iterable[Template], used: Array) -> tuple[Array, Array, Arra
 
 def _telling_pairs(tokens: Array, targets: Array) -> Array:
     """The keys of two-word sequences that recur, and sometimes touch an entity."""
-    keys, pair, uses = np.unique(_pair_keys(tokens), return_inverse=True, return_counts=True)
+    keys, pair, uses = np.unique(
+        chain_all(tokens["key"][:-1], tokens["key"][1:]), return_inverse=True, return_counts=True
+    )
     named = targets[:, OUTSIDE] < CERTAIN / 2
     return np.asarray(
         keys[(uses >= LEAST_PAIR_USES) & (np.bincount(pair, named[1:] | named[:-1], len(keys)) > 0)]
     )
-
-
-@kernel
-def _pair_keys(tokens: Array) -> Array:
-    keys = np.empty(max(len(tokens) - 1, 0), np.uint64)
-    for at in range(len(keys)):
-        keys[at] = chain(tokens[at]["key"], tokens[at + 1]["key"])
-    return keys

@@ -1,4 +1,4 @@
-"""FS-NER (de Oliveira et al., 2013): count labels for each filter's keys, and average what the filters say."""
+"""FS-NER (de Oliveira et al., 2013): count labels for each filter's keys, and average the filters' votes."""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,14 +21,14 @@ from byname.entities.labels import (
     types_of,
     with_types,
 )
-from byname.entities.model import EntityModel, Part, TokenEvidence, character_spans, put_entity
+from byname.entities.model import EntityModel, Part, TokenEvidence, character_spans
 from byname.entities.terms import Keys, Terms
+from byname.entities.voting import candidates, choose, join_entities, vote
 from byname.errors import BynameError
 from byname.formats.messages import Message
-from byname.kernels import Array, kernel, step
+from byname.kernels import Array
 from byname.tagging.folder import Stored
-from byname.text.keys import find
-from byname.text.posts import FOUND, Batch, Texts
+from byname.text.posts import Batch, Texts
 from byname.text.signatures import Signatures
 from byname.text.tokens import tokenize
 
@@ -65,7 +65,7 @@ class FilterModel(EntityModel):
         self._order: Array | None = None
 
     def learn_many(self, labelled: Any) -> bool:
-        """Count a batch: whatever `byname.train` takes. Returns False, and does nothing, if it was counted before."""
+        """Count whatever `byname.train` takes. A batch that was counted before is skipped, giving False."""
         from byname.formats.labelled import read_labelled
 
         messages = read_labelled(labelled)
@@ -143,12 +143,12 @@ class FilterModel(EntityModel):
         probabilities of B, I, L and U and then their number. `apart` gives each branch its own sums.
         """
         tables, refined = self._counts.tables, self.voting == "refined"
-        at, possible = _candidates(*tables, terms.keys ^ _TERM, refined)
+        at, possible = candidates(*tables, terms.keys ^ _TERM, refined)
         votes = np.zeros(
             (len(self.filters.branches) if apart else 1, *possible.shape, PLACES + 1), np.float32
         )
         for branch, keys in enumerate(self._keys(self.filters, terms, at)):
-            _vote(*tables, *keys, possible, refined, votes[branch * apart])
+            vote(*tables, *keys, possible, refined, votes[branch * apart])
         return at, votes
 
     def scan(self, batch: Batch) -> Array:
@@ -159,9 +159,9 @@ class FilterModel(EntityModel):
         return self._entities(terms, at, votes[0])
 
     def _entities(self, terms: Terms, at: Array, votes: Array) -> Array:
-        places, shares, overlap = _choose(votes)
+        places, shares, overlap = choose(votes)
         order = self._ranked_types() if overlap else np.arange(votes.shape[1])
-        return _entities(*terms.tokens, terms.firsts, terms.opens_line, at, places, shares, order)
+        return join_entities(*terms.tokens, terms.firsts, terms.opens_line, at, places, shares, order)
 
     def explain(self, text: str) -> tuple[TokenEvidence, ...]:
         texts = Texts.one(text)
@@ -189,7 +189,7 @@ class FilterModel(EntityModel):
                 place = means[index, kind].argmax()
                 candidate = names[1 + PLACES * kind + place]
                 said = zip(self.filters.names, votes[:, index, kind].tolist(), strict=True)
-                parts = [Part(name, round(vote[place], 3)) for name, vote in said if vote[PLACES]]
+                parts = [Part(name, round(one[place], 3)) for name, one in said if one[PLACES]]
             evidence.append(TokenEvidence(start, end, text[start:end], names[label], candidate, tuple(parts)))
         return tuple(evidence)
 
@@ -251,133 +251,3 @@ def _term_labels(labels: Array, firsts: Array) -> Array:
     place = (first - 1) % PLACES
     closed = (first != OUTSIDE) & (place <= INSIDE) & ((last - 1) % PLACES >= LAST)
     return np.where(closed, first + np.where(place == BEGIN, 3, 1), first).astype(np.int32)
-
-
-@step
-def _inside(counts: Array, row: int, kind: int) -> int:
-    """How often a key met any label of a type."""
-    total = 0
-    for place in range(PLACES):
-        total += counts[row, PLACES * kind + place]
-    return total
-
-
-@kernel
-def _candidates(
-    totals: Array, named: Array, counts: Array, keys: Array, refined: bool
-) -> tuple[Array, Array]:
-    """The terms worth asking the filters about, and the types that each may have."""
-    at, possible = np.empty(len(keys), np.int64), np.empty((len(keys), counts.shape[1] // PLACES), np.bool_)
-    size = 0
-    for term, key in enumerate(keys):
-        row = find(named, key) if refined else -1
-        if row >= 0 or not refined or find(totals, key) < 0:
-            for kind in range(possible.shape[1]):
-                possible[size, kind] = row < 0 or _inside(counts, row, kind) > 0
-            at[size], size = term, size + 1
-    return at[:size], possible[:size]
-
-
-@kernel
-def _vote(
-    totals: Array,
-    named: Array,
-    counts: Array,
-    starts: Array,
-    keys: Array,
-    possible: Array,
-    refined: bool,
-    votes: Array,
-) -> None:
-    """Add one filter's vote: the paper's θ = TP / (TP + FN), averaged over the keys that it has at a term."""
-    rows = np.empty(len(keys), np.int32)
-    for index, key in enumerate(keys):
-        rows[index] = find(named, key)
-    own = np.zeros(votes.shape[1:], np.float32)
-    for term in range(len(starts) - 1):
-        activated = False
-        for index in range(starts[term], starts[term + 1]):
-            row = rows[index]
-            total = 0 if refined and row < 0 else find(totals, keys[index]) + 1
-            for kind in range(len(own) if total else 0):
-                if possible[term, kind] and (not refined or _inside(counts, row, kind) > 0):
-                    activated = True
-                    own[kind, PLACES] += 1
-                    for place in range(PLACES if row >= 0 else 0):
-                        own[kind, place] += counts[row, PLACES * kind + place] / total
-        for kind in range(len(own) if activated else 0):
-            for place in range(PLACES + 1 if own[kind, PLACES] else 0):
-                votes[term, kind, place] += own[kind, place] / own[kind, PLACES]
-                own[kind, place] = 0
-
-
-@kernel
-def _choose(votes: Array) -> tuple[Array, Array, bool]:
-    """For each term and type the likeliest place, or -1 for outside, and the probability of not being
-    outside; and whether any term got two types.
-    """
-    places, shares = np.empty(votes.shape[:2], np.int8), np.zeros(votes.shape[:2], np.float32)
-    overlap = False
-    for term in range(len(votes)):
-        chosen = 0
-        for kind in range(votes.shape[1]):
-            best, inside = 0, 0.0
-            for place in range(PLACES):
-                inside += votes[term, kind, place]
-                best = place if votes[term, kind, place] > votes[term, kind, best] else best
-            wins = votes[term, kind, best] > votes[term, kind, PLACES] - inside + 1e-5  # Outside wins a tie.
-            places[term, kind], chosen = best if wins else -1, chosen + wins
-            shares[term, kind] = inside / max(votes[term, kind, PLACES], 1)
-        overlap |= chosen > 1
-    return places, shares, overlap
-
-
-@kernel
-def _entities(
-    tokens: Array,
-    bounds: Array,
-    firsts: Array,
-    opens_line: Array,
-    at: Array,
-    places: Array,
-    shares: Array,
-    order: Array,
-) -> Array:
-    """Join each type's labels into spans, and keep those that no span of a type earlier in `order` overlaps.
-
-    Labels are chosen one by one and may disagree, so two neighbours join if either says that they should.
-    """
-    taken, kinds, stops = (
-        np.zeros(len(at), np.bool_),
-        np.empty(len(at), np.int64),
-        np.zeros(len(at), np.int64),
-    )
-    for kind in order:
-        start = 0
-        while start < len(at):
-            stop, free = start + 1, places[start, kind] >= 0 and not taken[start]
-            while places[start, kind] >= 0 and stop < len(at) and at[stop] == at[stop - 1] + 1:
-                before, place = places[stop - 1, kind], places[stop, kind]
-                if (
-                    place < 0
-                    or opens_line[at[stop]]
-                    or (before >= LAST and place != INSIDE and place != LAST)
-                ):
-                    break
-                stop, free = stop + 1, free and not taken[stop]
-            if free:
-                kinds[start], stops[start] = kind, stop
-                for index in range(start, stop):
-                    taken[index] = True
-            start = stop
-    found, count, post = np.empty(len(at), FOUND), 0, 0
-    for start, stop in enumerate(stops):
-        if stop:
-            first, score = firsts[at[start]], 0.0
-            while bounds[post + 1] <= first:
-                post += 1
-            for index in range(start, stop):
-                score += shares[index, kinds[start]] / (stop - start)
-            put_entity(found, count, tokens, post, first, firsts[at[stop - 1] + 1], kinds[start], score)
-            count += 1
-    return found[:count]

@@ -50,7 +50,7 @@ def allowed_transitions(types: int) -> Array:
 
 
 def label_ties(types: int) -> Array:
-    """bool (labels, groups). What is learned of one label also serves its type, its place, and all entities."""
+    """bool (labels, groups). Labels share weights by type, by place, and as openers or closers."""
     kind, place = np.divmod(np.arange(-1, PLACES * types), PLACES)
     groups = [kind == one for one in range(types)] + [place == one for one in range(PLACES)]
     groups += [(place == BEGIN) | (place == UNIT), place >= LAST]
@@ -104,10 +104,10 @@ def _in_bytes(message: Message) -> Sequence[Span]:
 
 
 def half_rejoined(messages: Sequence[Message]) -> list[Message]:
-    """Every second tokenised message as it was probably typed, so that a model works on tokens and raw text."""
+    """Every second tokenised message as it was probably typed, so that a model also suits raw text."""
     tokens = [token for message in messages for token in message.tokens or ()]
-    # Only a corpus that cuts "@" from its handle writes it alone most of the time.
-    marks = [mark for mark in "@#" if 2 * tokens.count(mark) > sum(token[:1] == mark for token in tokens)]
+    # Only a corpus that cuts "@" from its handle has hardly any whole handles to learn from.
+    marks = [mark for mark in "@#" if tokens.count(mark) > 0.95 * sum(token[:1] == mark for token in tokens)]
     mixed = [rejoined(message) if number % 2 else message for number, message in enumerate(messages)]
     # Joining a mark makes another token altogether, so these messages teach both ways.
     return mixed + [rejoined(one, marks) for one in messages[::2] if set(marks) & set(one.tokens or ())]

@@ -52,15 +52,8 @@ class Lexicon:
         )
 
 
-def profile_table(keys: Array, profiles: Array) -> Array:
-    """A key table in which `find` gives a word's profile, saving a second look-up."""
-    table = key_table(keys)
-    table[:, 1] = np.append(0, profiles + 1)[table[:, 1].view(np.int64)]
-    return table
-
-
 def capital_habits(rows: Array) -> tuple[Array, Array]:
-    """The words used often enough inside ordinary sentences, and how often each is capitalised there, 1 to 7."""
+    """The words that recur inside ordinary sentences, and how often each is capitalised there, 1 to 7."""
     telling = rows[(rows["kind"] == WORD) & (rows["gap"] == SPACED) & _in_prose(rows, line_bounds(rows))]
     keys, word, uses = np.unique(telling["key"], return_inverse=True, return_counts=True)
     capitals = np.bincount(word, CASE_OF[SHAPE_OF[WORD, telling["shape"]]] > 0, len(keys))

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byname.entities.gazetteers import Gazetteers, mark_names
+from byname.entities.gazetteers import Gazetteers, lone_group, mark_long_names
+from byname.entities.prefetching import AHEAD, expect
 from byname.kernels import Array, kernel, step
 from byname.text.folding import BASE, LOWER, NO_KEY, UPPER, class_of
 from byname.text.keys import chain
@@ -60,8 +61,8 @@ class Terms:
         return Keys(*_affixes(self.texts.data, self.tokens.rows, self.firsts[at], longest))
 
     def lists(self, at: Array) -> Keys:
-        marks = mark_names(self.gazetteers.arrays(), *self.tokens)
-        return Keys(*_lists(marks, self.gazetteers.members, self.firsts[at]))
+        names = self.gazetteers
+        return Keys(*_lists(names.arrays, names.members, *names.lists, *self.tokens, self.firsts[at]))
 
 
 @step
@@ -146,15 +147,28 @@ def _affixes(data: Array, tokens: Array, at: Array, longest: int) -> tuple[Array
 
 
 @kernel
-def _lists(marks: Array, members: Array, at: Array) -> tuple[Array, Array]:
+def _lists(
+    gazetteers: tuple[Array, Array, Array],
+    members: Array,
+    bounds_of: Array,
+    lists_of: Array,
+    tokens: Array,
+    bounds: Array,
+    at: Array,
+) -> tuple[Array, Array]:
     """The numbers of the lists that hold each token, alone or in a longer name."""
     starts, keys = np.zeros(len(at) + 1, np.int64), np.empty(members.shape[1] * len(at) + 1, np.uint64)
-    count = 0
+    marks, lones, count = mark_long_names(gazetteers, tokens, bounds), np.empty(len(at), np.int32), 0
     for index, token in enumerate(at):
-        lone, long = marks[token, 0], marks[token, 1]
-        for number in range(members.shape[1] if lone or long else 0):
-            keys[count] = number
-            count += members[lone, number] | members[long, number]
+        expect(gazetteers[1], tokens[at[min(index + AHEAD, len(at) - 1)]]["key"])
+        lones[index] = lone_group(gazetteers, tokens, token)
+    for index, token in enumerate(at):
+        lone, long = lones[index], marks[token] // 6
+        for entry in range(bounds_of[lone], bounds_of[lone + 1]):
+            keys[count], count = lists_of[entry], count + 1
+        for entry in range(bounds_of[long], bounds_of[long + 1]):
+            keys[count] = lists_of[entry]
+            count += not members[lone, lists_of[entry]]
         starts[index + 1] = count
     return starts, keys[:count]
 

@@ -1,6 +1,7 @@
 """From labelled messages and optional resources to an entity model."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from importlib.util import find_spec
 from os import PathLike
 from typing import TYPE_CHECKING
@@ -23,8 +24,8 @@ from byname.text.tokens import tokenize
 if TYPE_CHECKING:
     from byname.entities.encoder import Encoder
 
-# About 200,000 tweets: a base-sized encoder reads them in a quarter of an hour on two cores.
-TEACHER_TOKENS = 3_600_000
+# About 150,000 tweets: a base-sized encoder reads them in a quarter of an hour on two cores.
+TEACHER_TOKENS = 2_700_000
 # Of a larger corpus this many bytes are sampled, which bounds memory and is plenty for clusters.
 MOST_UNLABELLED = 200_000_000
 # With fewer tokens than this for each cluster, clusters are noise.
@@ -43,7 +44,7 @@ def train_weighted(
     teacher_tokens: int = TEACHER_TOKENS,
     seed: int = 0,
 ) -> WeightedModel:
-    """Gather what is known of words, let the teacher tag the unlabelled text, fit weights and compile them."""
+    """Gather what is known of words, fit weights, let the teacher tag more text, fit again, and compile."""
     if teacher is not None and unlabelled is None:
         raise BynameError("a teacher needs text to tag: give unlabelled posts too")
     types = types_of(messages)
@@ -61,14 +62,16 @@ def train_weighted(
     if clusters is None:
         count = min(max(len(tokens.rows) // TOKENS_A_CLUSTER, 2), MOST_CLUSTERS)
         clusters = cluster_words(texts, tokens, clusters=count, min_count=LEAST_CLUSTERED_USES)
-    if encoder is not None:
-        from byname.entities.teacher import choose_posts, teach
+    fit_to = partial(
+        fit, types=types, gazetteers=gazetteers, clusters=clusters, more_tokens=tokens.rows, seed=seed
+    )
+    first = fit_to(lessons)
+    if encoder is None:
+        return first.compile()
+    from byname.entities.teacher import choose_posts, teach
 
-        posts = choose_posts(texts, tokens, teacher_tokens)
-        lessons = teach(encoder, Examples.of(messages, types), lessons, posts, seed)
-    return fit(
-        lessons, types, gazetteers=gazetteers, clusters=clusters, more_tokens=tokens.rows, seed=seed
-    ).compile()
+    posts = choose_posts(texts, tokens, teacher_tokens)
+    return fit_to(teach(encoder, first, Examples.of(messages, types), lessons, posts, seed)).compile()
 
 
 def _load_teacher(name: str | PathLike[str]) -> "Encoder":
@@ -80,7 +83,7 @@ def _load_teacher(name: str | PathLike[str]) -> "Encoder":
 
 
 def _sample(frames: Iterable[pl.DataFrame]) -> Texts:
-    """The posts' texts. Whenever they exceed the limit, a random half is dropped and later ones are thinned alike."""
+    """The posts' texts. Each time they pass the limit half are dropped, and later ones thinned alike."""
     random, share, size = np.random.default_rng(0), 1.0, 0
     kept = [pl.Series([], dtype=pl.String)]
     with stage("Reading unlabelled posts") as advance:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byname.entities.gazetteers import mark_names
+from byname.entities.gazetteers import Gazetteers, lone_group, mark_long_names, with_values
+from byname.entities.prefetching import AHEAD, expect
 from byname.kernels import Array, kernel, rare_step, step
 from byname.text import tokens as tk
 from byname.text.folding import BASE, MARK, NO_KEY, class_of, extend
-from byname.text.keys import chain, find
+from byname.text.keys import chain, find, find_all, key_table
 from byname.text.markup import character_at
 
 EDGE, LOWER, TITLE, INITIAL, UPPER, CAMEL, LOWER_CAMEL, NUMBER, LOWER_CODE, UPPER_CODE, CASELESS = range(11)
@@ -37,6 +38,7 @@ MOST_SPELLING_ROWS = LONGEST_SPELLING + 8
 GROUPS = ("term", *["context"] * 6, "noun", "noun", "noun", "dictionary", "dictionary")
 """The FS-NER filter whose evidence each of a token's rows carries. Affixes have rows of their own."""
 SLOTS = len(GROUPS)
+_LEAST_ROOM = 30_000  # A small table is kept sparse, which makes its look-ups predictable.
 
 
 class Layout(NamedTuple):
@@ -55,7 +57,7 @@ class Layout(NamedTuple):
     def of(groups: int, pairs: int, profiles: int) -> "Layout":
         sizes = (
             1 << SPELLING_BITS,
-            SHAPES**3,
+            SHAPES**3 * 2,
             SHAPES**3,
             SHAPES * GAPS * STYLES * LENGTHS * HABITS,
             groups * CASES,
@@ -70,10 +72,17 @@ class Lookups(NamedTuple):
     """Everything that kernels need to turn tokens into rows."""
 
     layout: Layout
-    words: Array  # A key table from a word to its profile.
+    words: Array  # A key table from a word to its gazetteer group, shifted by 32 bits, and its profile.
     habits: Array  # Of each profile.
     pairs: Array  # A key table of two-word sequences.
     gazetteers: tuple[Array, Array, Array]
+
+    @staticmethod
+    def of(words: Array, profiles: Array, habits: Array, pairs: Array, gazetteers: Gazetteers) -> "Lookups":
+        layout = Layout.of(len(gazetteers.members), len(pairs), len(habits))
+        groups = find_all(gazetteers.arrays[1], np.array(words)).clip(0).astype(np.int64)
+        table = with_values(key_table(words, room=_LEAST_ROOM), groups << 32 | profiles)
+        return Lookups(layout, table, habits, key_table(pairs), gazetteers.arrays)
 
 
 def _shape(kind: int, bits: int) -> int:
@@ -121,17 +130,26 @@ def line_style(tokens: Array, first: int, stop: int) -> int:
 
 
 @kernel
-def look_up(lookups: Lookups, tokens: Array, bounds: Array) -> tuple[Array, Array, Array]:
-    """Each token's profile, the pair that it begins (0 for none), and its gazetteer marks.
+def look_up(lookups: Lookups, tokens: Array, bounds: Array) -> tuple[Array, Array, Array, Array]:
+    """Each token's profile, the pair that it begins (0 for none), its gazetteer group, and its longer name.
 
     These reads miss the cache, and in loops of their own the processor overlaps them.
     """
-    profiles, pairs = np.empty(len(tokens), np.int32), np.zeros(len(tokens), np.int32)
+    profiles, groups = np.empty(len(tokens), np.int32), np.empty(len(tokens), np.int32)
+    pairs, unknown, count = np.zeros(len(tokens), np.int32), np.empty(len(tokens) + 1, np.int32), 0
     for at in range(len(tokens)):
-        profiles[at] = max(find(lookups.words, tokens[at]["key"]), UNKNOWN)
-    for at in range(len(tokens) - 1):
+        if at + AHEAD < len(tokens):
+            expect(lookups.words, tokens[at + AHEAD]["key"])
+        known = max(find(lookups.words, tokens[at]["key"]), UNKNOWN)
+        profiles[at], groups[at] = known & 0xFFFFFFFF, known >> 32
+        unknown[count], count = at, count + (known == UNKNOWN)
+    for index in range(count if len(lookups.gazetteers[2]) > 1 else 0):
+        if index + AHEAD < count:
+            expect(lookups.gazetteers[1], tokens[unknown[index + AHEAD]]["key"])
+        groups[unknown[index]] = lone_group(lookups.gazetteers, tokens, unknown[index])
+    for at in range(len(tokens) - 1 if len(lookups.pairs) > 2 else 0):
         pairs[at] = find(lookups.pairs, chain(tokens[at]["key"], tokens[at + 1]["key"])) + 1
-    return profiles, pairs, mark_names(lookups.gazetteers, tokens, bounds)
+    return profiles, pairs, groups, mark_long_names(lookups.gazetteers, tokens, bounds)
 
 
 @step
@@ -145,7 +163,7 @@ def line_rows(
     out: Array,
 ) -> None:
     """Write the SLOTS rows of each token from `first` to `stop`, which are one line, from `out[0]` on."""
-    profiles, pairs, marks = looked_up
+    profiles, pairs, groups, long_names = looked_up
     style = line_style(tokens, first, stop)
     # The window slides along: two tokens before, this one, two after.
     far_before = before = shape = after = EDGE
@@ -166,15 +184,15 @@ def line_rows(
             out[row, 5] = layout.pairs + pair * 2 + 1
             pair = pairs[here] if at + 1 < stop else 0
             out[row, 6] = layout.pairs + pair * 2
-            out[row, 7] = layout.near_shapes + (before * SHAPES + shape) * SHAPES + after
+            glued = at + 1 < stop and tokens[np.uint64(at + 1)]["gap"] == tk.GLUED
+            out[row, 7] = layout.near_shapes + ((before * SHAPES + shape) * SHAPES + after) * 2 + glued
             out[row, 8] = layout.far_shapes + (far_before * SHAPES + shape) * SHAPES + far_after
             setting = ((shape * GAPS + token["gap"]) * STYLES + style) * LENGTHS + _LENGTH_OF[token["size"]]
             out[row, 9] = layout.settings + setting * HABITS + habits[np.uint64(word)]
-            out[row, 10] = layout.lone_names + marks[here, 0] * CASES + case
-            long_name = (marks[here, 1] * 3 + marks[here, 2]) * 2 + (marks[here, 3] > 2)
-            out[row, 11] = layout.long_names + long_name * CASES + case
+            out[row, 10] = layout.lone_names + groups[here] * CASES + case
+            out[row, 11] = layout.long_names + long_names[here] * CASES + case
         far_before, before, shape, after = before, shape, after, far_after
-        word_far_before, word_before, word, word_after = word_before, word, word_after, word_far_after
+        word_far_before, word_before, word, word_after = word_before, word, word_after, int(word_far_after)
 
 
 @kernel

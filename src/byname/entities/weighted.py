@@ -8,14 +8,12 @@ import numpy as np
 from byname.entities import traits
 from byname.entities.gazetteers import Gazetteers
 from byname.entities.labels import LAST, OUTSIDE, PLACES, allowed_transitions, label_names, line_bounds
-from byname.entities.lexicon import profile_table
 from byname.entities.model import EntityModel, Part, TokenEvidence, character_spans, put_entity
 from byname.entities.traits import SLOTS, Layout, Lookups, line_rows, look_up, spelling_rows
 from byname.kernels import Array, kernel, step
 from byname.sequence.lanes import LANES, load, padded, spread, store
 from byname.sequence.viterbi import FORBIDDEN, best_path, decode, span_probability, widen
 from byname.tagging.folder import Stored
-from byname.text.keys import key_table
 from byname.text.posts import FOUND, Batch, Texts
 from byname.text.signatures import Signatures, mark_signatures
 from byname.text.tokens import LINE, scan_tokens, tokenize
@@ -42,16 +40,13 @@ class WeightedModel(EntityModel):
         table: Array,
         transitions: Array,
     ):
-        """The rows of a profile below `own` include its word's spelling; any other word is spelled as it comes."""
+        """The rows of a profile below `own` include its word's spelling; others are spelled as they come."""
         self.labels, self.gazetteers, self.own = tuple(types), gazetteers, own
         self.arrays = {"words": words, "profiles": profiles, "habits": habits, "pairs": pairs, "table": table}
         self.transitions = np.where(allowed_transitions(len(types)), transitions, FORBIDDEN).astype(
             np.float32
         )
-        layout = Layout.of(len(gazetteers.members), len(pairs), len(habits))
-        self.lookups = Lookups(
-            layout, profile_table(words, profiles), habits, key_table(pairs), gazetteers.arrays()
-        )
+        self.lookups = Lookups.of(words, profiles, habits, pairs, gazetteers)
         self._tables = table, widen(self.transitions), Signatures.usual().table
 
     def scan(self, batch: Batch) -> Array:
@@ -135,7 +130,6 @@ def _scan(
     layout = Layout(*firsts)
     tokens, bounds = scan_tokens(data, offsets)
     looked_up = look_up(Lookups(layout, words, habits, pairs, gazetteers), tokens, bounds)
-    mark_signatures(signatures, tokens, bounds)
     longest = 2
     for post in range(len(bounds) - 1):
         longest = max(longest, bounds[post + 1] - bounds[post])
@@ -144,7 +138,7 @@ def _scan(
     best, path = np.empty((longest, transitions.shape[1]), np.float32), np.empty(longest, np.int32)
     found, count = np.empty(len(tokens), FOUND), 0
 
-    first = post = 0
+    first, post, signed = 0, 0, -1
     for stop in range(1, len(tokens) + 1):
         if stop < len(tokens) and tokens[stop]["gap"] != LINE:
             continue
@@ -152,16 +146,19 @@ def _scan(
             post += 1
         length = stop - first
         line_rows(layout, habits, tokens, looked_up, first, stop, rows)
+        _add_rows(table, rows, length, scores)
         for at in range(length):
-            is_own = traits.BEYOND < looked_up[0][first + at] < own
-            spelled = 0 if is_own else spelling_rows(data, tokens, first + at, spelling)
-            _add_rows(table, rows, spelling, spelled, scores, at)
+            if not traits.BEYOND < looked_up[0][np.uint64(first + at)] < own:
+                _add_spelling(table, spelling, spelling_rows(data, tokens, first + at, spelling), scores, at)
         best_path(scores, 0, length, transitions, best, path)
         start = 0
         for at in range(length):
             if path[at] == OUTSIDE:
                 start = at + 1
             elif (path[at] - 1) % PLACES >= LAST:
+                if signed < post:  # Only a post with an entity needs its signature found.
+                    signed = post
+                    mark_signatures(signatures, tokens, bounds[post : post + 2])
                 score = span_probability(scores, 0, length, transitions, best, path, start, at + 1)
                 put_entity(
                     found, count, tokens, post, first + start, first + at + 1, (path[at] - 1) // PLACES, score
@@ -172,12 +169,20 @@ def _scan(
 
 
 @step
-def _add_rows(table: Array, rows: Array, spelling: Array, spelled: int, scores: Array, at: int) -> None:
-    """Score the token at `at`. Column 0 of `scores`, the outside label, stays zero."""
+def _add_rows(table: Array, rows: Array, length: int, scores: Array) -> None:
+    """Score a line's tokens. Column 0 of `scores`, the outside label, stays zero."""
+    for column in range(0, table.shape[1], LANES):
+        for at in range(length):
+            total = spread(0)
+            for slot in range(SLOTS):
+                total = total + load(table, rows[np.uint64(at), slot], column)
+            store(scores, at, column + 1, total * spread(STEP))
+
+
+@step
+def _add_spelling(table: Array, spelling: Array, count: int, scores: Array, at: int) -> None:
     for column in range(0, table.shape[1], LANES):
         total = spread(0)
-        for slot in range(SLOTS):
-            total = total + load(table, rows[at, slot], column)
-        for index in range(spelled):
-            total = total + load(table, spelling[index], column)
-        store(scores, at, column + 1, total * spread(STEP))
+        for index in range(count):
+            total = total + load(table, spelling[np.uint64(index)], column)
+        store(scores, at, column + 1, load(scores, at, column + 1) + total * spread(STEP))

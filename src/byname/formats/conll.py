@@ -71,7 +71,7 @@ def check_tags(tags: Sequence[tuple[int, str]], path: str) -> None:
 
 
 def spans_of(tags: Sequence[str]) -> list[Span]:
-    """The token spans that checked tags spell. As in CoNLL's own scorer, an I with no B before it begins one."""
+    """The token spans that checked tags spell. As in CoNLL's scorer, an I with no B begins one."""
     spans: list[Span] = []
     open_type = None
     for at, tag in enumerate(tags):
@@ -88,21 +88,29 @@ def spans_of(tags: Sequence[str]) -> list[Span]:
 
 def _blocks(lines: Iterable[str]) -> Iterator[list[Row]]:
     """Each message's rows, with the token first."""
+    numbered = None  # Whether a first column counts the tokens. The first message of several tokens decides.
+    held: list[list[Row]] = []
+    for block in chain(_rows(lines), [[]]):
+        held += [block] if block else []
+        if numbered is None and len(block) != 1:
+            numbers = [row.fields[0] for row in block if len(row.fields) > 2]
+            numbered = len(block) > 1 and numbers in (
+                [str(n + first) for n in range(len(block))] for first in (0, 1)
+            )
+        if numbered is not None:
+            yield from ([Row(row.line, row.fields[numbered:] or [""]) for row in rows] for rows in held)
+            held = []
+
+
+def _rows(lines: Iterable[str]) -> Iterator[list[Row]]:
     block: list[Row] = []
     for number, line in enumerate(chain(lines, [""]), 1):
         if not line.strip() or line.startswith("-DOCSTART-"):
             if block:
-                yield _unnumbered(block)
+                yield block
             block = []
         elif block or not (_COMMENT.match(line) or (number == 1 and _HEADER.fullmatch(line))):
             # Where tabs part the columns, a token may be blank or hold a space.
             row = line.rstrip(" \t\n")
             fields = row.split("\t") if "\t" in row else re.split(" +", row.lstrip(" "))
             block.append(Row(number, [fields[0].strip(" "), *(field.strip() for field in fields[1:])]))
-
-
-def _unnumbered(block: list[Row]) -> list[Row]:
-    """Drop a first column that counts the tokens."""
-    numbers = [row.fields[0] for row in block if len(row.fields) > 2]
-    counted = any(numbers == [str(n) for n in range(first, first + len(block))] for first in (0, 1))
-    return [Row(row.line, row.fields[1:]) for row in block] if counted else block

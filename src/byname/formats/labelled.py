@@ -39,13 +39,24 @@ def read_labelled(labelled: Labelled, *, encoding: str | None = None) -> list[Me
         raise BynameError("give a data frame's rows as dicts: frame.to_dicts() or frame.to_dict('records')")
     for number, item in enumerate([labelled] if isinstance(labelled, str | PathLike) else labelled, 1):
         if isinstance(item, Message):
-            messages.append(item._replace(spans=_checked(item.text, item.spans, "messages", number)))
+            spans = item.spans if _in_order(item) else _checked(item.text, item.spans, "messages", number)
+            messages.append(item if spans is item.spans else item._replace(spans=spans))
         elif isinstance(item, str | PathLike):
             for path in expand([item]):
                 messages += _read_file(path, encoding)
         else:
             messages.append(_from_record(item, "messages", number))
     return messages
+
+
+def _in_order(message: Message) -> bool:
+    """A quick pass for messages that were read before."""
+    at = 0
+    for span in message.spans:
+        if type(span) is not Span or not at <= span.start < span.end:
+            return False
+        at = span.end
+    return at <= len(message.text)
 
 
 def _read_file(path: Source, encoding: str | None) -> list[Message]:

@@ -77,6 +77,20 @@ def store(_: Any, array: Any, row: Any, column: Any, values: Any) -> Any:
 
 
 @_operation
+def prefetch(_: Any, array: Any, row: Any, column: Any) -> Any:
+    """Start to bring `array[row, column]` into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = builder.bitcast(_address(context, builder, signature, arguments)[0], cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, *[cgutils.int32_t] * 3])
+        for_reading_data = map(cgutils.int32_t, (0, 3, 1))
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, *for_reading_data])
+
+    return (types.void(array, row, column), generate) if _is_table(array) else None
+
+
+@_operation
 def spread(_: Any, value: Any) -> Any:
     """One number in every lane."""
 
@@ -136,6 +150,16 @@ _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
 _define(operator.truediv, "fdiv")
+
+
+@step
+def exp(values: Any) -> Any:
+    """e to the power of each lane: within 0.1% from -7 to 7, and 7% at ±30, where it levels off."""
+    small = larger(spread(0) - larger(spread(0) - values, spread(-30)), spread(-30)) * spread(1 / 256)
+    power = spread(1) + small + small * small * spread(0.5)
+    for _ in range(8):
+        power = power * power
+    return power
 
 
 @step

@@ -11,6 +11,8 @@ from byname.progress import stage
 from byname.sequence.lanes import LANES, above, add_row, clear, load, padded, root, spread, store
 from byname.sequence.viterbi import FORBIDDEN, widen
 
+# Every sequence moves the transitions, so AdaGrad would slow them long before the features.
+TRANSITION_PACE = 4.0
 CERTAIN = 255  # Soft labels are stored in a byte each.
 # A position whose label probabilities are all this close to their targets teaches nothing. Most are.
 SETTLED = 0.002
@@ -99,7 +101,7 @@ def train(
     # The last rows are the transitions', so that one update rule and one average serve both.
     weights = np.zeros((n_features + n_labels, legal.shape[1]), np.float32)
     squares = np.full_like(weights, damping)
-    mean = np.zeros_like(weights)
+    mean: Array = np.zeros_like(weights)
     random = np.random.default_rng(seed)
     with stage("Fitting weights", epochs) as advance:
         for epoch in range(epochs):
@@ -110,7 +112,7 @@ def train(
             advance(1)
     for label, column in tied:
         mean[:, label] += mean[:, column]
-    mean = mean[:, :n_labels] / (epochs - epochs // 2)
+    mean = np.divide(mean[:, :n_labels], np.float32(epochs - epochs // 2))
     return Chain(mean[:n_features], np.where(legal[:, :n_labels], mean[n_features:], np.float32(FORBIDDEN)))
 
 
@@ -247,7 +249,7 @@ def _visit(
                         potentials[at + 1, tied[tie, 0]] += potentials[at + 1, tied[tie, 1]]
                     _exponentiate(potentials, at + 1, labels)
         for before in range(labels):
-            _ascend(weights, squares, first_move + before, move_gradient, before, 1.0, rate)
+            _ascend(weights, squares, first_move + before, move_gradient, before, 1.0, rate * TRANSITION_PACE)
 
 
 @kernel

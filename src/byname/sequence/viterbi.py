@@ -7,17 +7,16 @@
 - `width` is `padded(labels)`; `widen` makes such arrays. The padding's values are ignored.
 """
 
-import math
-
 import numpy as np
 
 from byname.kernels import Array, kernel, step
-from byname.sequence.lanes import LANES, clear, larger, load, padded, spread, store
+from byname.sequence.lanes import LANES, clear, exp, larger, load, padded, spread, store
 
 # The score of a transition that may never happen. Finite, so that differences are never NaN.
 FORBIDDEN = -1e9
-# Alternatives this many nats behind change a probability by less than 0.0001 each.
-NEGLIGIBLE = 10.0
+# Odds against the chosen path that are too small to follow up.
+NEGLIGIBLE = 1e-4
+_ONE = np.uint64(1)
 
 
 def widen(table: Array) -> Array:
@@ -36,22 +35,39 @@ def best_path(scores: Array, first: int, stop: int, transitions: Array, best: Ar
     """
     if stop <= first:
         return
-    labels, width = transitions.shape
+    labels, width = np.uint64(len(transitions)), transitions.shape[1]
     for column in range(0, width, LANES):
         store(best, 0, column, load(transitions, 0, column) + load(scores, first, column))
     for at in range(1, stop - first):
+        last = np.uint64(at - 1)
         for column in range(0, width, LANES):
-            reach = spread(best[at - 1, 0]) + load(transitions, 0, column)
-            for before in range(1, labels):
-                reach = larger(spread(best[at - 1, before]) + load(transitions, before, column), reach)
-            store(best, at, column, reach + (load(scores, first + at, column) - spread(best[at - 1, 0])))
-    label = 0
-    for at in range(stop - first - 1, -1, -1):
-        after, top = label, np.float32(-np.inf)
-        for before in range(labels):
-            if best[at, before] + transitions[before, after] > top:
-                label, top = before, best[at, before] + transitions[before, after]
-        path[first + at] = label
+            reach = other = spread(best[last, 0]) + load(transitions, 0, column)
+            before = labels & _ONE
+            while before < labels:  # Two at a time, so that neither maximum waits for the other.
+                reach = larger(spread(best[last, before]) + load(transitions, before, column), reach)
+                other = larger(
+                    spread(best[last, before + _ONE]) + load(transitions, before + _ONE, column), other
+                )
+                before += _ONE + _ONE
+            store(
+                best,
+                at,
+                column,
+                larger(reach, other) + (load(scores, first + at, column) - spread(best[last, 0])),
+            )
+
+    last, label = np.uint64(stop - first - 1), np.uint64(0)
+    for final in range(labels):
+        if best[last, final] + transitions[final, 0] > best[last, label] + transitions[label, 0]:
+            label = np.uint64(final)
+    path[stop - 1] = label
+    for at in range(stop - first - 1, 0, -1):
+        # The same sums again: the first label that reaches the maximum came before. Mostly it is label 0.
+        last, before = np.uint64(at - 1), np.uint64(0)
+        own, top = scores[np.uint64(first + at), label] - best[last, 0], best[last + _ONE, label]
+        while best[last, before] + transitions[before, label] + own < top and before + _ONE < labels:
+            before += _ONE
+        path[np.uint64(first + at - 1)] = label = before
 
 
 @step
@@ -62,29 +78,23 @@ def span_probability(
 
     `best` is scratch space of at least two rows. It holds each label's odds against the path's own.
     """
-    labels = len(transitions)
     before = path[start - 1] if start > first else 0
     clear(best, 0)
     best[0, before] = 1
-    for at in range(start, end):
+    for at in range(start, end + 1):
         old, new = (at - start) & 1, (at - start + 1) & 1
-        own = transitions[before, path[at]] + scores[at, path[at]]
-        clear(best, new)
-        for rival in range(labels):
-            if best[old, rival] > 0:
-                for label in range(labels):
-                    lead = transitions[rival, label] + scores[at, label] - own
-                    if lead > -NEGLIGIBLE:
-                        best[new, label] += best[old, rival] * math.exp(min(lead, np.float32(30)))
-        before = path[at]
-    after = path[end] if end < stop else 0
-    odds = 0.0
-    for rival in range(labels):
-        share = best[(end - start) & 1, rival]
-        lead = transitions[rival, after] - transitions[before, after]
-        if share > 0 and lead > FORBIDDEN / 2:
-            odds += share * math.exp(lead)
-    return 1 / odds if odds >= 1 else 1.0
+        label = path[at] if at < stop else 0
+        own = transitions[before, label] + (scores[at, label] if at < end else 0)
+        for column in range(0, transitions.shape[1], LANES):
+            ahead = (load(scores, at, column) if at < end else spread(0)) - spread(own)
+            odds = spread(0)
+            for rival in range(len(transitions)):
+                if best[old, rival] > NEGLIGIBLE:
+                    odds = odds + spread(best[old, rival]) * exp(load(transitions, rival, column) + ahead)
+            store(best, new, column, odds)
+        before = label
+    total = best[(end - start + 1) & 1, before]
+    return 1 / total if total >= 1 else 1.0
 
 
 def decode(scores: Array, bounds: Array, transitions: Array) -> tuple[Array, Array]:
