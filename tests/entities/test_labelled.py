@@ -57,6 +57,8 @@ def json_lines(first):
         json_lines({"text": TEXT, "mentions": SPANS[::-1]}),
         json_lines({"text": TEXT, "label": [[0, 9, "PER"], [12, 16, "LOC"]]}),
         json_lines({"tokens": TEXT.split(), "ner_tags": ["B-PER", "I-PER", "O", "B-LOC"]}),
+        json_lines({"text": TEXT, "entities": [[0.0, 8.0, "PER"], [12.0, 16.0, "LOC"]]}),
+        f"Export\t\t\nid\tlabels\ttext\n1\tPER/Tom Berg;LOC/Oslo\t{TEXT}\n2\t\thi",
         f"1\tPER/tom berg; Loc/Oslo;\t{TEXT}\r2\t\thi\r",
     ],
 )
@@ -129,3 +131,8 @@ def test_conll_round_trip_keeps_tokens_and_spans(rows):
 def test_published_files(data, name, count, types):
     messages = read_labelled(data / "exports" / name)
     assert (len(messages), len({span.type for one in messages for span in one.spans})) == (count, types)
+
+
+def test_types_that_differ_only_in_case_are_told(read):
+    with pytest.warns(LabelWarning, match="'PER' and 'per'"):
+        read(BIO + "Sam\tB-per\n")

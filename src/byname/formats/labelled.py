@@ -13,6 +13,7 @@ from byname.errors import BynameError
 from byname.formats.conll import check_tags, read_conll, spans_of
 from byname.formats.messages import Message, Span
 from byname.formats.sources import Source, expand, mend, name_of, open_text
+from byname.text.folding import fold
 
 Labelled = Source | Iterable[Source | Message | Mapping[str, Any]]
 """A path, or an iterable of paths, of `Message`s, or of dicts shaped like the JSON lines."""
@@ -29,7 +30,7 @@ _OPENS_JSON = re.compile(r'\s*\[?\s*\{\s*"[^"]*"\s*:')
 
 
 class LabelWarning(UserWarning):
-    """Some labels of a file could not be used."""
+    """Some labels of a file could not be used, or look mistyped."""
 
 
 def read_labelled(labelled: Labelled, *, encoding: str | None = None) -> list[Message]:
@@ -66,10 +67,17 @@ def _read_file(path: Source, encoding: str | None) -> list[Message]:
     if not head:
         raise BynameError("there are no labelled messages in this file", name_of(path))
     if _OPENS_JSON.match("".join(head[:3])):
-        return list(_read_json_lines(lines, name_of(path)))
-    if any(map(_MSM_ROW.match, head)):
-        return _read_msm(lines, name_of(path))
-    return read_conll(lines, name_of(path))
+        messages = list(_read_json_lines(lines, name_of(path)))
+    elif any(map(_MSM_ROW.match, head)):
+        messages = _read_msm(lines, name_of(path))
+    else:
+        messages = read_conll(lines, name_of(path))
+    spellings: dict[str, str] = {}
+    for kind in sorted({span.type for message in messages for span in message.spans}):
+        if (first := spellings.setdefault(fold(kind).strip(".,;"), kind)) != kind:
+            note = f"{name_of(path)}: {first!r} and {kind!r} are taken for two types"
+            warnings.warn(note, LabelWarning, stacklevel=3)
+    return messages
 
 
 def _read_json_lines(lines: Iterable[str], path: str) -> Iterator[Message]:
@@ -116,7 +124,10 @@ def _checked(text: str, given: Iterable[Any], path: str, line: int) -> tuple[Spa
     for one in given:
         fields = [_first(one, names) for names in _SPAN_FIELDS] if isinstance(one, Mapping) else one
         match fields:
-            case [int(start), int(end), str(kind)] if kind.strip():
+            case [int() | float() as a, int() | float() as b, str(kind)] if (
+                a % 1 == b % 1 == 0 and kind.strip()
+            ):
+                start, end = int(a), int(b)
                 covered = text[start:end]
             case _:
                 problem = f"malformed label {one!r:.60}: expected a start, an end and a type"
@@ -151,10 +162,10 @@ def _read_msm(lines: Iterable[str], path: str) -> list[Message]:
         if not line.strip():
             continue
         fields = [_unquoted(field.strip()) for field in line.split("\t", 2)]
+        if not messages and not _MSM_ROW.match(line) and not (fields[2:] and fields[2] and not fields[1]):
+            continue  # A title or a header.
         if len(fields) < 3:
             raise BynameError("expected an id, labels and a text, parted by tabs", path, number)
-        if number == 1 and fields[1] and "/" not in fields[1] and not fields[0].isdigit():
-            continue  # A header.
         message = Message.of_tokens(fields[2].split())
         spans: list[Span] = []
         for label in filter(str.strip, fields[1].split(";")):
