@@ -22,9 +22,6 @@ if TYPE_CHECKING:
 PRODUCT = "PRODUCT"
 """The label that spaCy's own pipelines give to products."""
 
-_CONTEXT = ("title", "board", "time")
-_MENTION = "byname.mention"
-
 
 class Component:
     """Sets a model's mentions as entities. Other entities stay unless they overlap one."""
@@ -48,8 +45,8 @@ class Component:
         self._model = model
 
     def __call__(self, doc: Doc) -> Doc:
-        context = {field: doc.user_data.get(field) for field in _CONTEXT}
-        mentions = self.model.tag(doc.text, threshold=self.threshold, **context)
+        title, board, time = map(doc.user_data.get, ("title", "board", "time"))
+        mentions = self.model.tag(doc.text, title=title, board=board, time=time, threshold=self.threshold)
         if not mentions:
             return doc
         _split_tokens(doc, [edge for mention in mentions for edge in (mention.start, mention.end)])
@@ -94,13 +91,17 @@ def _entity(doc: Doc, mention: "Mention") -> Span:
         mention.start, mention.end, mention.type or PRODUCT, known_as, alignment_mode="expand"
     )
     assert span is not None
-    # A plain tuple, less the empty alternatives, survives the serialisation that DocBin and nlp.pipe's processes use.
-    doc.user_data[_MENTION, span.start_char, span.end_char] = mention[:-1]
+    # Plain values, which leaves out the empty alternatives, survive DocBin and nlp.pipe's processes.
+    doc.user_data[_key(span)] = mention[:-1]
     return span
 
 
+def _key(span: Span) -> str:
+    return f"byname {span.start_char}:{span.end_char}"
+
+
 def _mention_of(span: Span) -> "Mention | None":
-    fields = span.doc.user_data.get((_MENTION, span.start_char, span.end_char))
+    fields = span.doc.user_data.get(_key(span))
     return byname.Mention(*fields) if fields else None
 
 

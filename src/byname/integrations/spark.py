@@ -109,8 +109,12 @@ def learn(
 ) -> ProductModel:
     """`byname.learn` on the driver, from a `sample` of the forum."""
     products = Catalog.read(_records(catalog) if isinstance(catalog, DataFrame) else catalog)
-    chosen = sample(posts, order_by=order_by, columns=columns, date_order=date_order)
-    return api.learn(_records(chosen), products, method=method)
+    chosen = sample(posts, order_by=order_by, columns=columns, date_order=date_order).persist()
+    try:
+        chosen.count()  # All workers filter at once; `_records` alone would have them take turns.
+        return api.learn(_records(chosen), products, method=method)
+    finally:
+        chosen.unpersist()
 
 
 def train(
