@@ -1,6 +1,11 @@
 """How byname compiles its inner loops."""
 
+import re
+import sys
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -12,8 +17,22 @@ F = TypeVar("F", bound=Callable[..., Any])
 _INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
 
 
+@cache
+def _fingerprint(module: str) -> int:
+    """A checksum of a module's source and of all that it imports from this package."""
+    source = Path(sys.modules[module].__file__ or "").read_text("utf-8")
+    checksum = zlib.crc32(source.encode())
+    for package, names in re.findall(r"^from (byname\S*) import (\([^)]*|.*)", source, re.MULTILINE):
+        for imported in (package, *(f"{package}.{name}" for name in re.findall(r"\w+", names))):
+            if imported in sys.modules and imported != module:
+                checksum = zlib.crc32(_fingerprint(imported).to_bytes(4), checksum)
+    return checksum
+
+
 def kernel(function: F) -> F:
     """Compile on first call, without the GIL, and keep the machine code where a folder is writable."""
+    # Numba looks only at a kernel's own file, so a change in a step that it imports would leave stale code.
+    function.__qualname__ += f"_{_fingerprint(function.__module__):08x}"
     options = {"nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
     try:
         return cast(F, numba.njit(function, cache=True, **options))

@@ -14,7 +14,7 @@ from byname.formats.sources import open_text
 from byname.kernels import Array, kernel, step
 from byname.tagging.folder import Stored
 from byname.text.keys import find
-from byname.text.phrases import MATCH, Phrases, _match_from
+from byname.text.phrases import MATCH, Phrases, match_from
 from byname.text.posts import Texts
 from byname.text.tokens import HASHTAG, JOINER, tokenize
 
@@ -154,7 +154,7 @@ def mark_long_names(gazetteers: tuple[Array, Array, Array], rows: Array, bounds:
     size = 2 * count
     while True:
         matches = np.empty(size, MATCH)
-        size = _match_from(prefixes, table, rows, bounds, starts[:count], matches)
+        size = match_from(prefixes, table, rows, bounds, starts[:count], matches)
         if size <= len(matches):
             break
     for match in matches[:size]:

@@ -138,13 +138,13 @@ def match_phrases(prefixes: Array, table: Array, rows: Array, bounds: Array) -> 
     capacity = count + 8
     while True:
         matches = np.empty(capacity, MATCH)
-        capacity = _match_from(prefixes, table, rows, bounds, starts[:count], matches)
+        capacity = match_from(prefixes, table, rows, bounds, starts[:count], matches)
         if capacity <= len(matches):
             return matches[:capacity]
 
 
 @rare_step
-def _match_from(
+def match_from(
     prefixes: Array, table: Array, rows: Array, bounds: Array, starts: Array, matches: Array
 ) -> int:
     """Fill `matches` as far as it reaches, and return how many there are."""

@@ -11,7 +11,6 @@ from rapidfuzz.distance import OSA, LCSseq
 from byname.products.brands import is_brand_variation
 from byname.products.catalog import Product
 from byname.products.joint import tables
-from byname.products.joint.cues import CHOSEN
 from byname.products.joint.entities import unlisted
 from byname.products.joint.findings import Findings
 from byname.products.joint.grammar import CODE, Rule
@@ -27,7 +26,8 @@ def discover(findings: Findings) -> Lore:
         *_clippings(findings),
         *_branded_names(findings),
     )
-    return Lore(tuple(_brand_variants(findings)), tuple(_missing(findings)), coinages)
+    missing = (*_prolonged(findings), *_rebranded(findings), *_suffixed(findings))
+    return Lore(tuple(_brand_variants(findings)), missing, coinages)
 
 
 def _brand_variants(findings: Findings) -> Iterator[tuple[str, str]]:
@@ -64,57 +64,46 @@ def _is_clipping(short: str, word: str) -> bool:
     return short[0] == word[0] and LCSseq.similarity(short, word) == len(short)
 
 
-def _missing(findings: Findings) -> Iterator[Product]:
-    """Names that are built like the catalog's, and come up in several posts."""
-    lexicon, entities, spans = findings.lexicon, findings.lexicon.entities, findings.spans
-    spans = spans[(spans["leader"] >= 0) & (spans["state"] == CHOSEN)]
-    uses = zip(
-        spans["leader"].tolist(), findings.words_at(spans["last"] - 1), spans["post"].tolist(), strict=True
-    )
-    used = np.flatnonzero(
-        (findings.uses > 1)
-        & (entities.labels[lexicon.entity] >= 0)
-        & (lexicon.kinds == tables.CODE)[lexicon.form]
-    )
-    taken: Counter[tuple[int, str]] = Counter()
-    for entry in used.tolist():
-        taken[
-            entities.brands[lexicon.entity[entry]], lexicon.texts[int(lexicon.form[entry])].replace(" ", "")
-        ] += findings.uses[entry]
+def _prolonged(findings: Findings) -> Iterator[Product]:
+    """Names that are built like those of a brand under discussion, and come up in several posts."""
+    lexicon, entities = findings.lexicon, findings.lexicon.entities
+    spans = findings.chosen[findings.chosen["leader"] >= 0]
+    uses = zip(spans["leader"].tolist(), findings.words_at(spans["last"] - 1), spans["post"].tolist(), strict=True)
+    codes = (lexicon.kinds == tables.CODE)[lexicon.form] & ~lexicon.uses_rule(Rule.FRAGMENT)
+    codes &= np.isin(lexicon.entity, findings.discussed)
+    owners: Counter[tuple[int, str]] = Counter()  # How much is said of the products that a code may already mean.
+    for entity, text in zip(lexicon.entity[codes].tolist(), lexicon.texts.gather(lexicon.form[codes]), strict=True):
+        owners[entities.brands[entity], text.replace(" ", "")] += findings.mentions[entity]
+    talk = entities.by_brand(findings.mentions) + findings.mentions[entities.brands]
     for (leader, word), posts in sorted(Counter(use[:2] for use in set(uses)).items()):
-        if posts > 1 and word and taken[entities.brands[leader], word] < findings.counts[word] / 4:
+        if word and 1 < posts <= talk[leader] and owners[entities.brands[leader], word] < findings.counts[word]:
             yield unlisted(entities.products[leader].brand, (*entities.names[leader].model, *split(word)))
-    # One brand before another's short name, where that is how the short name is often used.
-    chosen = findings.spans[findings.spans["state"] == CHOSEN]
-    before, after = chosen[:-1], chosen[1:]
-    foreign = (
-        (before["last"] == after["first"])
-        & (after["joined"] > 0)
-        & (entities.brands[before["entity"]] == before["entity"])
-    )
-    foreign &= (
-        (entities.brands[after["entity"]] != before["entity"])
-        & (entities.labels[after["entity"]] >= 0)
-        & (lexicon.sizes[after["form"]] == 1)
-    )
-    totals = np.bincount(chosen["form"])
-    for (maker, form), count in sorted(
-        Counter(zip(before["entity"][foreign].tolist(), after["form"][foreign].tolist(), strict=True)).items()
-    ):
+
+
+def _rebranded(findings: Findings) -> Iterator[Product]:
+    """One brand before another's one-word name, where that is how the word is often used."""
+    lexicon, entities = findings.lexicon, findings.lexicon.entities
+    before, after = findings.chosen[:-1], findings.chosen[1:]
+    foreign = (before["last"] == after["first"]) & (after["joined"] > 0) & (lexicon.sizes[after["form"]] == 1)
+    foreign &= (entities.brands[before["entity"]] == before["entity"]) & (entities.labels[after["entity"]] >= 0)
+    foreign &= entities.brands[after["entity"]] != before["entity"]
+    totals = np.bincount(findings.chosen["form"])
+    pairs = Counter(zip(before["entity"][foreign].tolist(), after["form"][foreign].tolist(), strict=True))
+    for (brand, form), count in sorted(pairs.items()):
         if count >= max(3, 0.1 * totals[form]):
-            yield unlisted(entities.products[maker].brand, (lexicon.texts[form],))
-    # An "s" that is used too often for a plural, or a "+" that no row has, makes another model.
-    plurals = np.bincount(lexicon.entity, findings.uses * (lexicon.rules & Rule.PLURAL != 0), len(entities))
+            yield unlisted(entities.products[brand].brand, (lexicon.texts[form],))
+
+
+def _suffixed(findings: Findings) -> Iterator[Product]:
+    """An "s" that is used too often for a plural, or a "+" that no row has, makes another model."""
+    lexicon, entities = findings.lexicon, findings.lexicon.entities
+    plurals = lexicon.by_entity(findings.uses * lexicon.uses_rule(Rule.PLURAL))
     for entity in findings.discussed:
-        brand, model = entities.products[entity].brand, entities.names[entity].model
-        if has_digit(model[-1]):
-            if plurals[entity] > 5 + 0.15 * findings.mentions[entity]:
+        brand, model, mentions = entities.products[entity].brand, entities.names[entity].model, findings.mentions[entity]
+        if model and has_digit(model[-1]):
+            if plurals[entity] > 5 + 0.15 * mentions:
                 yield unlisted(brand, (*model[:-1], f"{model[-1]}s"))
-            if (
-                model[-1][0].isalpha()
-                and findings.unexplained.get(f"{model[-1]}+", 0) > 1
-                and findings.mentions[entity] > 5
-            ):
+            if model[-1][0].isalpha() and findings.unexplained.get(f"{model[-1]}+", 0) > 1 and mentions > 5:
                 yield unlisted(brand, (*model, PLUS))
 
 

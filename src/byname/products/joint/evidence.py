@@ -9,6 +9,7 @@ from byname.text.keys import chain, find
 
 # By case: the share of a word's uses that are ordinary and yet written so, as in a headline.
 _RECASED = np.array([0.05, 0.02, 0.002, 0.02, 0.002, 0.02])
+_USUAL = 3  # Mentions after which a form's own casing and spacing count as much as its kind's.
 _HABIT = 20.0  # Ordinary uses after which a surface's own neighbours count as much as its role's.
 _QUANTITY = 0.1  # A number is a quantity if the next word follows names this much less often than numbers.
 
@@ -26,8 +27,10 @@ def _weigh(spans: Array, forms: Array, reading: Reading, weighing: Weighing) -> 
         span, form = spans[index], forms[spans[index]["form"]]
         seen = find(table, span["surface"])
         look = weighing.cases[form["kind"], span["case"]] * span["spacing"]
-        if form["kind"] > tables.LETTERS:  # A word keeps the usual casing, which is what tells it from a name.
-            look = ((usage[seen, NAMED] if seen >= 0 else 0.0) + 2 * look) / (form["uses"] + 2)
+        own = ((usage[seen, NAMED] if seen >= 0 else 0.0) + _USUAL * look) / (form["uses"] + _USUAL)
+        # A word is given no more than its usual casing, since casing is what tells it from a name.
+        if form["kind"] > tables.LETTERS or (span["case"] == tables.LOWER and own < look):
+            look = own
         count = usage[seen, COUNT] if seen >= 0 else 0.0
         span["evidence"] = look * _fit(span, count, reading, weighing) / _ordinary_rate(span, form, seen, reading, weighing)
 
@@ -47,7 +50,9 @@ def _ordinary_rate(span: Array, form: Array, seen: int, reading: Reading, weighi
     alone = span["inside"][LEFT] == tables.EDGE
     chance = span["chance"] * habitual * (_RECASED[span["case"]] if alone else 1.0)
     if seen < 0 or (alone and span["role"] != tables.CAPITALISED):
-        chance = min(chance, reading.word_rates[tables.EDGE])
+        chance = min(chance, reading.word_rates[tables.EDGE] * min(habitual, 1.0))
+    if seen < 0 and alone and span["role"] == tables.WORD:  # A small forum lacks many an everyday word.
+        return 2 * reading.word_rates[tables.EDGE]  # type: ignore[no-any-return]
     if seen < 0:
         return chance  # type: ignore[no-any-return]
     proper = form["kind"] == tables.WORD and span["role"] == tables.CAPITALISED

@@ -37,6 +37,7 @@ class Rule(IntFlag):
     ALIAS = auto()  # from the catalog's aliases
     MISSPELLING = auto()  # comit s3 ultra
     NICKNAME = auto()  # with no lexical tie
+    REORDERED = auto()  # comet ultra 3, for a "Comet 3 Ultra"
 
 
 WEIGHTS = {
@@ -52,13 +53,14 @@ WEIGHTS = {
     Rule.AFFIX: 0.2,
     Rule.MISSPELLING: 0.003,
     Rule.NICKNAME: 0.1,
+    Rule.REORDERED: 0.02,
 }
 """How much rarer each rule makes a form before the forum has been read. Other rules cost nothing."""
 
 # Plain ints: a catalog makes some hundred thousand forms, and IntFlag's operators are slow.
 (
     _BRANDED, _BRAND_VARIANT, _NO_SERIES, _NO_QUALIFIER, _NO_TAIL, _NUMERAL, _FRAGMENT, _INITIALS, _PLURAL,
-    _MODEL_NUMBER, _AFFIX, _ALIAS, _MISSPELLING, _NICKNAME,
+    _MODEL_NUMBER, _AFFIX, _ALIAS, _MISSPELLING, _NICKNAME, _REORDERED,
 ) = map(int, Rule)  # fmt: skip
 
 Form = tuple[Words, int]
@@ -89,7 +91,7 @@ def forms(product: Product, name: Name, lineup: Range, brand: Spellings) -> Iter
         ):
             yield from with_brand((*words[:-1], f"{words[-1]}s"), rules | _PLURAL, brand[:1])
     for words, rules in shortened:
-        if not rules & (_FRAGMENT | _NO_TAIL):
+        if not rules & (_FRAGMENT | _NO_TAIL | _REORDERED):
             yield from _abbreviations(name.brand, words, rules, short)
 
 
@@ -137,6 +139,9 @@ def _shortenings(product: Product, name: Name, lineup: Range) -> Iterator[Form]:
             ((*model[start:], "1"), _dropping_front(model, start, lineup) | _AFFIX)
             for start in range(len(model))
         )
+    if len(model) > 2 and model[-2].isdigit() and model[-1] in lineup.modifiers:
+        for start in range(len(model) - 1):
+            yield (*model[start:-2], model[-1], model[-2]), _dropping_front(model, start, lineup) | _REORDERED
     if _is_second_name(name):
         yield (
             qualifier[len(name.brand) :] if qualifier[: len(name.brand)] == name.brand else qualifier,
@@ -232,7 +237,8 @@ def _abbreviations(brand: Words, words: Words, rules: int, short: Mapping[str, s
             word if is_numbered(word) and word not in _SPELLED else short.get(word, word) for word in whole
         )
         for front, back in combinations((whole[:cut], clipped[:cut]), (whole[cut:], clipped[cut:])):
-            form = (*front, *back)
+            glued = ("".join(front) + "".join(back[:1]), *back[1:]) if front != whole[:cut] else (*front, *back)
+            form = glued if back == whole[cut:] else (*glued[: -len(back)], "".join(glued[-len(back) :]))
             letters = "".join(form)
             if form != whole and (len(letters) > 2 or (has_digit(letters) and not letters.isdigit())):
                 yield form, rules | branded | _INITIALS

@@ -22,7 +22,7 @@ from byname.text.keys import chain_all, find_all, key_table
 from byname.text.phrases import phrase_keys
 from byname.text.posts import NO_LABEL
 
-WEAK = Rule.FRAGMENT | Rule.INITIALS | Rule.PLURAL | Rule.MISSPELLING | Rule.NICKNAME
+WEAK = Rule.FRAGMENT | Rule.INITIALS | Rule.PLURAL | Rule.MISSPELLING | Rule.NICKNAME | Rule.REORDERED
 """The rules after which a form is no evidence that its product is talked about at all."""
 
 _DERIVED = Rule.PLURAL | Rule.INITIALS | Rule.AFFIX | Rule.MISSPELLING | Rule.NO_TAIL | Rule.MODEL_NUMBER
@@ -146,13 +146,14 @@ def _entries(entities: Entities, lore: Lore) -> Iterator[tuple[str, int, int]]:
 
 
 def _unshadowed(keys: Array, entity: Array, rules: Array, entities: Entities) -> Array:
-    """The entries that are not a sibling's own name: "6s" is a model, not several of the "6"."""
+    """The entries that are not better explained within their brand: "6s" is a model, not several of the "6"."""
     within_brand, product = chain_all(keys, entities.brands[entity]), ~entities.silent[entity]
     derived = rules & _DERIVED != 0
     proper = ~derived & (rules & Rule.FRAGMENT == 0) & product
     whole = proper & (rules & (Rule.NO_SERIES | Rule.NO_QUALIFIER) == 0) & (entities.labels[entity] >= 0)
     shadowed = derived & _among(within_brand, within_brand[proper])
     shadowed |= (rules & Rule.NO_SERIES != 0) & product & _among(within_brand, within_brand[whole])
+    shadowed |= product & (rules & (Rule.NO_SERIES | Rule.FRAGMENT) != 0) & _among(within_brand, within_brand[~product & (rules & Rule.PLURAL != 0)])
     return np.flatnonzero(~shadowed & (keys != 0))
 
 

@@ -49,6 +49,7 @@ SPAN = np.dtype(
 )
 
 _RESPACED = 0.2  # The chance of each space too many or too few.
+_COMMON = 0.003  # The rate of the few words that may follow anything.
 _NEW_WORD, _NEW_NAME = 1e-4, 1e-5  # Among words never seen: a long one may still be an everyday word or name.
 _NEW_LETTERS, _NEW_CODE = 0.1 ** np.arange(256), 0.03 ** np.arange(256) + 1e-30  # By length.
 
@@ -74,6 +75,8 @@ def _describe(data: Array, rows: Array, matches: Array, forms: Array, reading: R
             span = spans[count]
             span["post"], span["form"], span["leader"] = match["post"], match["phrase"], leader if longer else -1
             _spell(span, rows, first, last, form, case, reading)
+            if not span["spacing"]:
+                break
             span["first"], span["last"] = first, last + longer
             span["start"], span["end"] = rows[first]["start"], rows[last + longer - 1]["end"]
             span["zone"], span["joined"] = rows[first]["zone"], rows[first]["gap"] <= SPACED
@@ -133,14 +136,17 @@ def _neighbour(row: Array, word: int) -> int:
 @step
 def _spell(span: Array, rows: Array, first: int, last: int, form: Array, case: int, reading: Reading) -> None:
     """Describe how tokens `first` up to `last` write the form."""
-    surface, chance, spacing, words = np.uint64(case), 1.0, 1.0, 0
+    surface, chance, spacing, rate, words = np.uint64(case), 1.0, 1.0, 0.0, 0
     for index in range(first, last):
         row = rows[index]
         word = find(reading.words, row["key"])
         surface, words = chain(surface, row["key"]), words + (row["kind"] <= HASHTAG)
         span["inside"][int(index > first)] = _neighbour(row, word)
+        rate = reading.word_rates[CLASSES + word] if word >= 0 and not row["shape"] & HAS_DIGIT else 0.0
         if word >= 0:
             chance *= reading.word_rates[CLASSES + word]
+        elif row["shape"] & (HAS_LOWER | HAS_UPPER) == 0:
+            chance *= reading.word_rates[tables.NEW_WORD] * _NEW_LETTERS[min(row["end"] - row["start"], 8)]
         elif row["shape"] & (HAS_DIGIT | INNER_UPPER):
             chance *= reading.word_rates[tables.NEW_WORD] * _NEW_CODE[row["size"]]
         else:
@@ -152,7 +158,9 @@ def _spell(span: Array, rows: Array, first: int, last: int, form: Array, case: i
         spacing *= _RESPACED
     is_name = form["kind"] <= tables.LETTERS and tables.CAPITAL <= case <= tables.UPPER
     span["surface"], span["chance"] = surface, max(chance, 1e-20)
-    span["spacing"] = 0 if form["plural"] and rows[last - 1]["size"] == 1 else spacing
+    # "M9 is" does not spell an "M9is", nor "Cayman S" a plural.
+    split_off = words > form["size"] and (rate > _COMMON or (form["plural"] and rows[last - 1]["size"] == 1))
+    span["spacing"] = 0 if split_off else spacing
     span["case"], span["role"] = case, tables.CAPITALISED if is_name else form["kind"]
 
 

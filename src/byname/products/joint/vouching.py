@@ -27,6 +27,7 @@ _WEAK_SLACK = 10  # A weak form may be this many times as common as the grammar 
 _LEADS = 0.2  # A word is as good as a brand if this share of its uses start a numbered name.
 _EVIDENT_NUMBERED, _EVIDENT_WORD = 0.6, 0.8  # The share of mentions at which a name vouches for itself,
 _ENOUGH = 10  # and the mentions that a word needs for that.
+_EVIDENT_SLACK = 20  # A word that vouches for itself may have this many times what its anchors allow.
 _SUCCESSORS = 2  # Years within which a series' later models leave its first one the bare name.
 _FIRST_MODEL = 0.85  # The share of the bare name that the first model then has.
 
@@ -82,7 +83,8 @@ class Voucher:
         limit = np.where(
             self.anchors, np.inf, _SLACK * ratio * support[lexicon.entity] * np.sqrt(lexicon.weight)
         )
-        core = np.where(evident, uses, np.minimum(uses, limit))
+        unbounded = evident & (lexicon.has_digit & (lexicon.lengths > 2))[lexicon.form]
+        core = np.where(unbounded, uses, np.minimum(uses, limit * np.where(evident, _EVIDENT_SLACK, 1)))
         support = lexicon.by_entity(core * lexicon.core) + grant
         limit = np.where(lexicon.core, limit, _WEAK_SLACK * lexicon.weight * support[lexicon.entity])
         return Credit(self._share_with_series(np.where(lexicon.core, core, np.minimum(uses, limit))), limit)
@@ -100,13 +102,13 @@ class Voucher:
         lexicon, short = self.lexicon, np.flatnonzero(self._short & (uses >= 1))
         entity, form = lexicon.entity[short], lexicon.form[short]
         evident = (share[short] > _EVIDENT_NUMBERED) & ~lexicon.terse[form]
-        pooled = uses[short][evident].sum() / (anchored[np.unique(entity[evident])].sum() + 1)
-        ratios = np.full(tables.KINDS, max(_LEAST_RATIO, pooled), float)
+        plain = np.bincount(entity, uses[short] * evident, len(anchored))
+        least = max(_LEAST_RATIO, _median(plain / (anchored + 1), plain + 1e-9))
+        ratios = np.full(tables.KINDS, least, float)
         for kind in np.unique(lexicon.kinds[form]):
             shortened = np.bincount(entity, uses[short] * (lexicon.kinds[form] == kind), len(anchored))
             support = anchored[shortened > 0]
-            each, weights = shortened[shortened > 0] / (support + 1), np.sqrt(support) + 0.01
-            ratios[kind] = max(ratios[kind], np.quantile(each, 0.5, weights=weights, method="inverted_cdf"))
+            ratios[kind] = max(least, _median(shortened[shortened > 0] / (support + 1), np.sqrt(support) + 0.01))
         return ratios
 
     def _share_with_series(self, uses: Array) -> Array:
@@ -146,3 +148,7 @@ class Voucher:
         own = find_all(key_table(lexicon.entry_keys), wanted)
         first, later = np.array(pairs, np.int64).reshape(-1, 2).T
         return first, later, own[own >= 0], series[own >= 0]
+
+
+def _median(values: Array, weights: Array) -> float:
+    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
