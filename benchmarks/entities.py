@@ -1,6 +1,6 @@
 """The entity taggers beside CRFsuite.
 
-    python -m benchmarks.entities [speed] [accuracy] [paper] [teacher]
+    python -m benchmarks.entities [speed] [accuracy] [paper] [clusters] [teacher]
 
 `teacher` needs the extra of that name, a download and about an hour of CPU time. The encoder's vectors are
 kept in the folder that BYNAME_BENCH_MEMO names, or else in a temporary one (5 GB).
@@ -100,6 +100,15 @@ def accuracy():
         table(
             f"Entities, {title}", [*header, "test as raw text", "filters", "training time / CRFsuite's"], rows
         )
+
+
+def own_clusters():
+    """What `--unlabelled` alone buys: clusters and capitalisation from the raw tweets, with no gazetteers."""
+    rows = []
+    for name in "tweebank", "wnut17":
+        model = byname.train(split(name, "train"), unlabelled=pl.DataFrame({"text": raw_tweets()}))
+        rows.append([name, *(mean_f1([model], split(name, part)) for part in ("dev", "test"))])
+    table("Entities, with unlabelled tweets only", ["set", "dev", "test"], rows)
 
 
 def ritter():
@@ -218,6 +227,12 @@ def speed():
 
 
 if __name__ == "__main__":
-    parts = {"speed": speed, "accuracy": accuracy, "paper": paper, "teacher": teacher}
+    parts = {
+        "speed": speed,
+        "accuracy": accuracy,
+        "paper": paper,
+        "clusters": own_clusters,
+        "teacher": teacher,
+    }
     for part in sys.argv[1:] or ["speed", "accuracy", "paper"]:
         parts[part]()

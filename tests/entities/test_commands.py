@@ -28,7 +28,7 @@ def conll(tmp_path, messages):
 def test_train_then_tag_and_evaluate(conll, tmp_path, options):
     on_dev = run("train", conll, "-o", tmp_path / "model", "--dev", conll, *options)
     assert run("evaluate", conll, "-m", tmp_path / "model") == on_dev
-    assert json.loads(on_dev.splitlines()[-1])["types"]["PER"]["spans"]["f1"] == 1
+    assert json.loads(on_dev.splitlines()[-1])["types"]["PER"]["f1"] == 1
     run("tag", conll, "-m", tmp_path / "model", "-o", tmp_path / "tagged.conll")
     assert (tmp_path / "tagged.conll").read_bytes() == conll.read_bytes()
 
@@ -36,7 +36,7 @@ def test_train_then_tag_and_evaluate(conll, tmp_path, options):
 def test_cross_validation(conll, messages):
     scores = json.loads(run("evaluate", conll, "--folds", 3, "--method", "filters").splitlines()[-1])
     assert scores["gold_mentions"] == sum(len(one.spans) for one in messages)
-    assert scores["tokens"]["f1"] > 0.9
+    assert scores["tokens"]["all"]["f1"] > 0.9
 
 
 def test_a_malformed_label_leaves_no_model(tmp_path):

@@ -1,6 +1,7 @@
 """byname train"""
 
 import warnings
+from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +10,7 @@ import typer
 
 if TYPE_CHECKING:
     from byname.evaluation.entities import EntityScores
+    from byname.evaluation.scores import Score
     from byname.formats.messages import Message
 
 
@@ -115,10 +117,11 @@ def print_entity_scores(scores: "EntityScores") -> None:
     for kind, *both in [*rows, ("all types", spans, tokens)]:
         figures = "".join(f"  {one.precision:.3f} {one.recall:.3f}  {one.f1:.3f} " for one in both)
         typer.echo(f"{kind:{width}} {both[0].gold:7}{figures}".rstrip())
-    summary = {
-        "spans": {**spans.rounded(), "macro_f1": round(macro_f1(scores.spans), 4)},
-        "tokens": {**tokens.rounded(), "macro_f1": round(macro_f1(scores.tokens), 4)},
-        "types": {kind: {"spans": one.rounded(), "tokens": other.rounded()} for kind, one, other in rows},
-        "gold_mentions": spans.gold,
-    }
-    typer.echo(json.dumps(summary))
+
+    def summary(by_type: "Mapping[str, Score]") -> dict[str, object]:
+        types = {kind: score.rounded() for kind, score in by_type.items()}
+        return {"all": micro(by_type).rounded(), "macro_f1": round(macro_f1(by_type), 4), "types": types}
+
+    typer.echo(
+        json.dumps({**summary(scores.spans), "tokens": summary(scores.tokens), "gold_mentions": spans.gold})
+    )

@@ -27,16 +27,14 @@ RATE = 0.05
 # Likelihood favours precision, most of all on names never seen; F1 is best when "outside" is marked down.
 RECALL_BIAS = 0.7
 TAUGHT_EPOCHS = 3
-GOLD_REPEATS = (
-    5  # How often an epoch visits a labelled message for each visit to one that the teacher tagged.
-)
+GOLD_REPEATS = 5  # Visits to a labelled message for each visit to one that the teacher tagged.
 LEAST_TAUGHT_USES = 2  # A word that only the teacher tagged gets weights of its own from this many uses.
 LEAST_PAIR_USES = 3  # A two-word sequence likewise.
 TAUGHT_DROPOUT = 0.5  # Times the usual dropout: so much text needs less of it.
 
 
 class Lessons(NamedTuple):
-    """Tokenised text with soft labels. The first `gold` tokens' are the user's, the rest a teacher's."""
+    """Tokenised text with soft labels. The first `gold` tokens have the user's, the rest a teacher's."""
 
     texts: Texts
     tokens: Tokens
@@ -114,9 +112,8 @@ def fit(
     own = (firsts < lessons.gold) | (uses >= LEAST_TAUGHT_USES)
     seen = tokens if more_tokens is None else np.concatenate([tokens[: lessons.gold], more_tokens])
     lexicon = Lexicon.of(keys[own], seen, clusters)
-    pairs = (
-        _telling_pairs(tokens, lessons.targets) if taught else keys[:0]
-    )  # Too sparse in a few thousand posts.
+    # In a few thousand posts, pairs are too sparse to help.
+    pairs = _telling_pairs(tokens, lessons.targets) if taught else keys[:0]
     lookups = Lookups.of(lexicon.keys, lexicon.profiles, lexicon.habits, pairs, gazetteers)
     layout = lookups.layout
 
@@ -156,9 +153,8 @@ def _sequences(
     spelling_starts: Array,
 ) -> Sequences:
     """Each token's rows as bundles, and one more after the table's for the spelling of its `word`."""
-    learned = (
-        np.diff(starts)[spelling] > 0
-    )  # A spelling row has one feature, or none if training never met it.
+    # A spelling row has one feature, or none if training never met it.
+    learned = np.diff(starts)[spelling] > 0
     word_starts = np.append(0, np.cumsum(learned))[spelling_starts[1:]]
     everything = np.concatenate([features, features[starts[spelling[learned]]]])
     bundles = np.column_stack([rows, (len(starts) - 1 + word).astype(np.int32)])

@@ -9,13 +9,14 @@ import numpy as np
 
 from byname.entities.counts import Counts
 from byname.entities.filters import Combination, Term, branch_keys, parse, text_key
-from byname.entities.gazetteers import Gazetteers
+from byname.entities.gazetteers import Gazetteers, GazetteerSource
 from byname.entities.labels import (
     BEGIN,
     INSIDE,
     LAST,
     OUTSIDE,
     PLACES,
+    UNIT,
     Examples,
     label_names,
     types_of,
@@ -25,6 +26,7 @@ from byname.entities.model import EntityModel, Part, TokenEvidence, character_sp
 from byname.entities.terms import Keys, Terms
 from byname.entities.voting import candidates, choose, join_entities, vote
 from byname.errors import BynameError
+from byname.formats.labelled import Labelled, read_labelled
 from byname.formats.messages import Message
 from byname.kernels import Array
 from byname.tagging.folder import Stored
@@ -52,7 +54,7 @@ class FilterModel(EntityModel):
         self,
         filters: str | Combination = "GTRM",
         *,
-        gazetteers: Gazetteers | None = None,
+        gazetteers: GazetteerSource | None = None,
         voting: Voting = "refined",
         precedence: Sequence[str] = (),
     ):
@@ -64,10 +66,8 @@ class FilterModel(EntityModel):
         self._counts, self._batches, self._signatures = Counts(), set[str](), Signatures.usual()
         self._order: Array | None = None
 
-    def learn_many(self, labelled: Any) -> bool:
+    def learn_many(self, labelled: Labelled) -> bool:
         """Count whatever `byname.train` takes. A batch that was counted before is skipped, giving False."""
-        from byname.formats.labelled import read_labelled
-
         messages = read_labelled(labelled)
         content = msgspec.json.encode(
             sorted((one.text.encode(errors="replace"), one.spans) for one in messages)
@@ -81,8 +81,6 @@ class FilterModel(EntityModel):
 
     def learn_one(self, message: Message | Mapping[str, Any]) -> None:
         """Count one message of a stream, even if it repeats an earlier one."""
-        from byname.formats.labelled import read_labelled
-
         self._count(read_labelled([message]))
 
     def merge(self, *others: "FilterModel") -> "FilterModel":
@@ -161,6 +159,7 @@ class FilterModel(EntityModel):
     def _entities(self, terms: Terms, at: Array, votes: Array) -> Array:
         places, shares, overlap = choose(votes)
         order = self._ranked_types() if overlap else np.arange(votes.shape[1])
+        order = order[order < votes.shape[1]]  # Another thread may have learned a new type meanwhile.
         return join_entities(*terms.tokens, terms.firsts, terms.opens_line, at, places, shares, order)
 
     def explain(self, text: str) -> tuple[TokenEvidence, ...]:
@@ -172,15 +171,12 @@ class FilterModel(EntityModel):
         labels = np.zeros(len(starts), int)
         for _, start, end, kind, *_ in self._entities(terms, at, total).tolist():
             first, last = np.searchsorted(starts, start), np.searchsorted(ends, end)
-            places = [BEGIN, *[INSIDE] * (last - first - 1), LAST] if last > first else [PLACES - 1]
+            places = [BEGIN, *[INSIDE] * (last - first - 1), LAST] if last > first else [UNIT]
             labels[first : last + 1] = 1 + PLACES * kind + np.array(places)
 
         means = total[..., :PLACES] / np.maximum(total[..., PLACES:], 1)
-        spans, voted, evidence = (
-            character_spans(texts, rows),
-            {term: i for i, term in enumerate(at.tolist())},
-            [],
-        )
+        spans, evidence = character_spans(texts, rows), []
+        voted = {term: index for index, term in enumerate(at.tolist())}
         for term, label in enumerate(labels):
             start, end = spans[terms.firsts[term]][0], spans[terms.firsts[term + 1] - 1][1]
             candidate, parts, index = None, [], voted.get(term)
@@ -250,4 +246,6 @@ def _term_labels(labels: Array, firsts: Array) -> Array:
     first, last = labels[firsts[:-1]], labels[firsts[1:] - 1]
     place = (first - 1) % PLACES
     closed = (first != OUTSIDE) & (place <= INSIDE) & ((last - 1) % PLACES >= LAST)
-    return np.where(closed, first + np.where(place == BEGIN, 3, 1), first).astype(np.int32)
+    return np.where(closed, first + np.where(place == BEGIN, UNIT - BEGIN, LAST - INSIDE), first).astype(
+        np.int32
+    )

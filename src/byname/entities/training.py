@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 # About 150,000 tweets: a base-sized encoder reads them in a quarter of an hour on two cores.
 TEACHER_TOKENS = 2_700_000
 # Of a larger corpus this many bytes are sampled, which bounds memory and is plenty for clusters.
-MOST_UNLABELLED = 200_000_000
+MOST_UNLABELLED = 100_000_000
 # With fewer tokens than this for each cluster, clusters are noise.
 TOKENS_A_CLUSTER = 2000
 MOST_CLUSTERS = 1000

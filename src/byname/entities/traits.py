@@ -38,6 +38,7 @@ MOST_SPELLING_ROWS = LONGEST_SPELLING + 8
 GROUPS = ("term", *["context"] * 6, "noun", "noun", "noun", "dictionary", "dictionary")
 """The FS-NER filter whose evidence each of a token's rows carries. Affixes have rows of their own."""
 SLOTS = len(GROUPS)
+WORD_SLOTS = 1 + len(OFFSETS)  # These come first.
 _LEAST_ROOM = 30_000  # A small table is kept sparse, which makes its look-ups predictable.
 
 

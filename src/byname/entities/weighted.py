@@ -11,7 +11,7 @@ from byname.entities.labels import LAST, OUTSIDE, PLACES, allowed_transitions, l
 from byname.entities.model import EntityModel, Part, TokenEvidence, character_spans, put_entity
 from byname.entities.traits import SLOTS, Layout, Lookups, line_rows, look_up, spelling_rows
 from byname.kernels import Array, kernel, step
-from byname.sequence.lanes import LANES, load, padded, spread, store
+from byname.sequence.lanes import LANES, load, padded, prefetch, spread, store
 from byname.sequence.viterbi import FORBIDDEN, best_path, decode, span_probability, widen
 from byname.tagging.folder import Stored
 from byname.text.posts import FOUND, Batch, Texts
@@ -133,7 +133,9 @@ def _scan(
     longest = 2
     for post in range(len(bounds) - 1):
         longest = max(longest, bounds[post + 1] - bounds[post])
-    rows, spelling = np.empty((longest, SLOTS), np.int32), np.empty(traits.MOST_SPELLING_ROWS, np.int32)
+    rows = np.empty((longest, SLOTS), np.int32)
+    spelling = np.empty((longest, traits.MOST_SPELLING_ROWS), np.int32)
+    spelled = np.empty((longest + 1, 2), np.int64)  # Each unknown word's place, and its count of rows.
     scores = np.zeros((longest, table.shape[1] + LANES), np.float32)
     best, path = np.empty((longest, transitions.shape[1]), np.float32), np.empty(longest, np.int32)
     found, count = np.empty(len(tokens), FOUND), 0
@@ -146,10 +148,21 @@ def _scan(
             post += 1
         length = stop - first
         line_rows(layout, habits, tokens, looked_up, first, stop, rows)
-        _add_rows(table, rows, length, scores)
+        # Unknown words are spelled while the table's rows are on their way from memory.
+        unknown = 0
         for at in range(length):
-            if not traits.BEYOND < looked_up[0][np.uint64(first + at)] < own:
-                _add_spelling(table, spelling, spelling_rows(data, tokens, first + at, spelling), scores, at)
+            for slot in range(traits.WORD_SLOTS):
+                prefetch(table, rows[np.uint64(at), slot], 0)
+            spelled[unknown, 0] = at
+            unknown += not traits.BEYOND < looked_up[0][np.uint64(first + at)] < own
+        for word in range(unknown):
+            spelled[word, 1] = spelling_rows(data, tokens, first + spelled[word, 0], spelling[word])
+            for index in range(spelled[word, 1]):
+                prefetch(table, spelling[word, index], 0)
+        _add_rows(table, rows, length, scores)
+        for word in range(unknown):
+            _add_spelling(table, spelling[word], spelled[word, 1], scores, spelled[word, 0])
+
         best_path(scores, 0, length, transitions, best, path)
         start = 0
         for at in range(length):

@@ -85,7 +85,9 @@ def span_probability(
         old, new = (at - start) & 1, (at - start + 1) & 1
         label = path[at] if at < stop else 0
         own = transitions[before, label] + (scores[at, label] if at < end else 0)
-        for column in range(0, transitions.shape[1], LANES):
+        # Past the span only the path's own label is wanted.
+        low, high = (0, len(transitions)) if at < end else (label // LANES * LANES, label + 1)
+        for column in range(low, high, LANES):
             ahead = (load(scores, at, column) if at < end else spread(0)) - spread(own)
             odds = spread(0)
             for rival in range(len(transitions)):
