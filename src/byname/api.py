@@ -156,6 +156,7 @@ def update(
 
     What has been learned from before is passed over, so the same batch given twice counts once.
     """
+    from byname.products.corrections import spell_out
     from byname.products.model import ProductModel
     from byname.products.updating import updated
 
@@ -166,6 +167,8 @@ def update(
         model = load(path)
         if isinstance(model, ProductModel):
             newer, count = updated(model, cast("Posts | None", posts), catalog, reading)
+            if model.corrections and newer is not model:
+                spell_out(Path(path), model.settle)
             result = Update(newer, count, len(newer.catalog) - len(model.catalog), newer is not model)
         else:
             result = _learn_more(model, posts, catalog, reading)

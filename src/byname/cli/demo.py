@@ -37,6 +37,7 @@ def demo(
     from byname import api
     from byname.demo import folder
     from byname.formats.posts import read_files
+    from byname.report.page import write_report
 
     folder.check(output)
     console = Console(markup=False, highlight=False)
@@ -46,10 +47,14 @@ def demo(
     mentions = list(model.tag_many(posts))
     with folder.filling(output):
         model.save(output / folder.MODEL)
+        write_report(
+            model, [posts], output / folder.REPORT, title="E-bikes: who talks about what", note="All made up"
+        )
 
     _print_posts(console, posts["title"].to_list(), posts["text"].to_list(), mentions)
     _print_names(console, mentions)
-    console.print(f"\nThe forum, the catalog and the model are in {output}. Try a post of your own:")
+    console.print(f"\nOpen {output / folder.REPORT} in a browser for the report.", soft_wrap=True)
+    console.print(f"The forum, the catalog and the model are in {output}. Try a post of your own:")
     saved = shlex.quote(str(output / folder.MODEL))
     console.print(f'  echo "swapped my cs3 for a zephra x7" | byname tag -m {saved}', soft_wrap=True)
 

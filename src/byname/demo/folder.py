@@ -11,9 +11,10 @@ from byname.formats.atomic import replacing_file
 from byname.tagging.folder import MANIFEST, check_destination
 
 MODEL = "model"
+REPORT = "report.html"
 
 _COPIED = (FORUM, CATALOG, NOTICE)
-_WRITTEN = (*(path.name for path in _COPIED), f"{MODEL}/{MANIFEST}")
+_WRITTEN = (*(path.name for path in _COPIED), f"{MODEL}/{MANIFEST}", REPORT)
 _RECORD = ".written"
 
 

@@ -63,7 +63,7 @@ def estimate(right: Sequence[int], totals: Sequence[int]) -> Estimate:
 
 
 class SpotCheck:
-    """Draws posts in a fixed random order, and keeps the verdicts in an answer key. Not for several threads."""
+    """Draws posts in a fixed random order, and keeps the verdicts in an answer key. Not thread-safe."""
 
     def __init__(self, forum: Forum, path: Path) -> None:
         self._forum, self.path = forum, path

@@ -49,7 +49,7 @@ class Correction(NamedTuple):
     decision: Decision
     product: str | None = None
     everywhere: bool | None = None
-    """Whether to link even the uses that the model passes over. None: only if it links the name to nothing."""
+    """Whether to link even the uses that the model passes over. None: only for a name it never links."""
 
     def checked(self) -> "Correction":
         name = " ".join(self.name.split())
@@ -121,13 +121,20 @@ def record(
     return len(replaced)
 
 
+def spell_out(folder: Path, settle: Callable[[Correction], Correction]) -> None:
+    """Fill in what the file's rows leave to the model, so that they mean the same to the next model."""
+    with _locked(folder):
+        written = read_corrections(folder, Correction.checked)
+        record(folder, [settled for one in written if (settled := settle(one)) != one])
+
+
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     from filelock import FileLock
 
     from byname.formats.atomic import writing
 
-    with writing(folder / FILE), FileLock(folder / _LOCK):
+    with writing(folder / FILE), FileLock((folder / _LOCK).resolve(), is_singleton=True):
         yield
 
 

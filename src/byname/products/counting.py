@@ -42,7 +42,7 @@ def unseen(frames: Iterable[pl.DataFrame], census: Census) -> Iterator[pl.DataFr
 
 
 def post_hashes(batch: Batch) -> Array:
-    """A hash of each post's text, thread and day. Ids are left out: a file without them is given row numbers."""
+    """A hash of each post's text, thread and day. Not of its id, which may be only a row number."""
     day = np.nan_to_num(batch.year).view(np.uint32)
     return chain_all(chain_all(_hashes(*batch.text), _hashes(*batch.thread)), day)
 

@@ -16,7 +16,7 @@ _ZONE_REASONS = {
 
 
 class Account(NamedTuple):
-    """What became of a span, and why. The spans that are "linked" or "unlisted" are those that `tag` gives."""
+    """What became of a span, and why. Those that are "linked" or "unlisted" are what `tag` gives."""
 
     start: int
     end: int

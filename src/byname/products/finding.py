@@ -35,7 +35,7 @@ class Finder:
         raise BynameError(f"the catalog has no product {typed[:80]!r}{hint}")
 
     def search(self, typed: str, limit: int) -> list[str]:
-        """Products for someone who is still typing: exact ones, then those that hold every word, then the nearest."""
+        """Products for someone still typing: exact ones, those that hold every word, or else the nearest."""
         words = fold(typed).split()
         holding = [name for name, folded in self._folded.items() if all(word in folded for word in words)]
         found = [*self._candidates(typed), *sorted(holding, key=len)[:limit]]

@@ -148,16 +148,17 @@ class ProductModel(Model):
         if decision == "accept" and product is None:
             suggested = [one.product for one in self.suggestions if name_key(one.text) == name_key(name)]
             proposed = [*suggested, *(meaning.product for meaning in meanings)]
-            if not proposed:
+            if not proposed and everywhere is None:
                 raise BynameError(f"{name!r} is not a learned name, so say which product it means")
-            product = proposed[0]
-        is_weighed = weighs(self.census, name, product)
-        is_linked = any(meaning.product for meaning in meanings) or (is_weighed and product is not None)
-        if is_linked and not is_weighed:  # Context cannot choose a product that the model never considers.
-            decision = "reassign"
-        if everywhere is None:
-            everywhere = not is_linked and not is_weighed
-        return Correction(name, decision, product, everywhere)
+            product = proposed[0] if proposed else None
+        if everywhere is not None:
+            return Correction(name, decision, product, everywhere)
+        if weighs(self.census, name, product) and (product or decision == "accept"):
+            return Correction(name, decision, product, False)
+        if any(meaning.product for meaning in meanings):
+            # Context cannot choose a product that the model never considers for this name.
+            return Correction(name, "reassign", product, False)
+        return Correction(name, decision, product, True)
 
     @cached_property
     def finder(self) -> Finder:

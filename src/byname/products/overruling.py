@@ -9,7 +9,7 @@ from byname.kernels import Array, kernel, step
 from byname.products.catalog import Catalog
 from byname.products.corrections import Correction
 from byname.products.names import Census, Name, grouped, name_key, pooled
-from byname.text.phrases import Phrases
+from byname.text.phrases import Phrases, phrase_keys
 from byname.text.posts import FOUND, NO_LABEL
 from byname.text.tokens import Tokens
 
@@ -30,8 +30,9 @@ def weighs(census: Census, name: str, product: str | None) -> bool:
 def action_of(correction: Correction, census: Census) -> int:
     if correction.decision == "reject":
         return DROP
-    defers = correction.decision == "accept" and weighs(census, correction.name, correction.product)
-    return KEEP if defers else REPLACE
+    name, decision, product, everywhere = correction
+    is_new = everywhere and product is not None and not weighs(census, name, product)
+    return REPLACE if decision == "reassign" or is_new else KEEP
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,17 @@ class Overrules:
         corrections: Sequence[Correction], catalog: Catalog, census: Census, threshold: float
     ) -> "Overrules":
         labels = {product.name: label for label, product in enumerate(catalog.products)}
+        formal = set(phrase_keys(labels).tolist())
         names, rules, branded = [], [], []
         for source, one in enumerate(corrections):
             label, action = labels.get(one.product or "", NO_LABEL), action_of(one, census)
             names.append(one.name)
             rules.append((label, source, action, bool(one.everywhere) and action != DROP))
-            if label != NO_LABEL and action != DROP:
-                branded.append((f"{catalog.products[label].brand} {one.name}", rules[-1]))
+            with_brand = f"{catalog.products[label].brand} {one.name}"
+            # The name covers itself with its brand in front, unless that is a linked name in its own right.
+            is_taken = name_key(with_brand) in formal or any(n.product for n in census.meanings(with_brand))
+            if label != NO_LABEL and action != DROP and not is_taken:
+                branded.append((with_brand, rules[-1]))
         brands = np.unique([product.brand for product in catalog.products], return_inverse=True)[1]
         return Overrules(
             tuple(corrections),
@@ -77,7 +82,7 @@ class Overrules:
         _overrule(found, added, self.rules, self.brands, data, self.threshold)
         rows = np.concatenate([found, added], dtype=FOUND)
         rows = rows[rows["score"] != _GONE]
-        return rows[np.argsort(rows["start"], kind="stable")]
+        return np.take(rows, np.argsort(rows["start"], kind="stable"))
 
 
 @kernel
@@ -119,16 +124,16 @@ def _overrule(found: Array, spans: Array, rules: Array, brands: Array, data: Arr
             best, stop = max(best, row["score"]), stop + 1
         if outreached or (rule["action"] == KEEP and (linked or not rule["adds"])):
             continue
-        if rule["adds"] and (
-            best >= threshold and stop > first or not _is_beside(found, stop, span, brands, data, threshold)
-        ):
+        is_mention = stop > first and best >= threshold
+        if rule["adds"] and (is_mention or not _is_beside(found, stop, span, brands, data, threshold)):
             span["score"] = 1.0
         elif rule["action"] == REPLACE and stop > first:
             span["score"] = best
         goes = False
         for index in range(first, stop):
             if found[index]["rank"] == 0:  # Its alternatives, which follow, share its fate.
-                goes = rule["action"] != DROP or rule["label"] in (NO_LABEL, found[index]["label"])
+                spared = rule["label"] != NO_LABEL and rule["label"] != found[index]["label"]
+                goes = rule["action"] != DROP or not spared
             if goes:
                 found[index]["score"] = _GONE
 

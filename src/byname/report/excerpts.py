@@ -7,7 +7,7 @@ REACH = 160
 """Characters shown on each side of the mention."""
 
 Piece = str | tuple[str, Any]
-"""Plain text, or a mention's text with its mark. A page then needs no offsets, which browsers count otherwise."""
+"""Plain text, or a mention's text with its mark. A page then needs no offsets."""
 
 
 def pieces(text: str, marks: Iterable[tuple[int, int, Any]], start: int, end: int) -> list[Piece]:
@@ -23,4 +23,4 @@ def pieces(text: str, marks: Iterable[tuple[int, int, Any]], start: int, end: in
         if at <= mark_start and mark_end <= last:
             parts += [lead + text[at:mark_start], (text[mark_start:mark_end], mark)]
             at, lead = mark_end, ""
-    return [part for part in (*parts, lead + text[at:last] + (" …" if last < len(text) else "")) if part]
+    return [part for part in (*parts, lead + text[at:last] + ("\u00a0…" if last < len(text) else "")) if part]

@@ -13,7 +13,7 @@ Tagged = tuple[pl.DataFrame, pl.DataFrame]
 
 
 def about(tagged: Iterable[Tagged], model: Model, products: Sequence[str]) -> Iterator[Tagged]:
-    """Keep the mentions of these products, and the posts that hold one. The other posts still give context."""
+    """Keep the mentions of these products, and the posts that hold one. Other posts still give context."""
     if not isinstance(model, ProductModel):
         raise BynameError("--product needs a product model; this one finds entities")
     wanted = [model.finder.find(product) for product in products]

@@ -66,9 +66,12 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+def configured(app: FastAPI) -> uvicorn.Config:
+    return uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", proxy_headers=False)
+
+
 def run(app: FastAPI, listener: socket.socket) -> None:
-    config = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", proxy_headers=False)
-    uvicorn.Server(config).run([listener])
+    uvicorn.Server(configured(app)).run([listener])
 
 
 def _pages() -> APIRouter:
@@ -115,7 +118,7 @@ def _tagging(bench: Workbench) -> APIRouter:
 
     @routes.post("/tag/batch", response_model=TaggedPosts)
     def tag_batch(batch: ManyPosts) -> Response:
-        """The mentions in each post, in order. A thread's earlier posts in the request inform its later ones."""
+        """The mentions in each post, in order. A thread's earlier posts inform its later ones."""
         model = bench.model
         posts = [post if isinstance(post, Post) else Post(text=post) for post in batch.posts]
         records = [post.model_dump(exclude={"id"}) for post in posts]
@@ -177,7 +180,7 @@ def _review(bench: Workbench) -> APIRouter:
 
     @routes.post("/corrections")
     def correct(decided: Decided) -> dict[str, Any]:
-        """Accept, reject or reassign a name. It is saved in `corrections.csv`, and applies from the next request."""
+        """Accept, reject or reassign a name. It is saved with the model, and applies at once."""
         return _correction(bench.correct(Correction(**decided.model_dump())))
 
     @routes.delete("/corrections")

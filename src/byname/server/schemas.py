@@ -27,13 +27,15 @@ class Post(BaseModel):
     thread: Text | int | None = None
     title: Text | None = None
     board: Text | None = None
-    time: Text | float | None = Field(None, description="A date, or seconds since 1970.")
+    time: Text | float | None = Field(default=None, description="A date, or seconds since 1970.")
 
 
 class Options(BaseModel):
-    threshold: float | None = Field(None, ge=0, le=1, description="The least score to report.")
-    zones: bool = Field(False, description="Also report quotations and signatures.")
-    alternatives: int = Field(0, ge=0, le=MAX_ALTERNATIVES, description="Products to rank for a mention.")
+    threshold: float | None = Field(default=None, ge=0, le=1, description="The least score to report.")
+    zones: bool = Field(default=False, description="Also report quotations and signatures.")
+    alternatives: int = Field(
+        default=0, ge=0, le=MAX_ALTERNATIVES, description="Products to rank for a mention."
+    )
 
 
 class OnePost(Options, Post):
@@ -55,9 +57,9 @@ class Found(BaseModel):
     start: int = Field(description="In code points, as is `end`, which is exclusive.")
     end: int
     text: str
-    product: str | None = Field(None, description="Null for a name that the catalog lacks.")
+    product: str | None = Field(default=None, description="Null for a name that the catalog lacks.")
     product_id: str | None = None
-    type: str | None = Field(None, description="From an entity model.")
+    type: str | None = Field(default=None, description="From an entity model.")
     score: float
     zone: str | None = None
     alternatives: list[Ranked] | None = None
@@ -78,7 +80,9 @@ class Decided(BaseModel):
     name: Text
     decision: Decision
     product: Text | None = None
-    everywhere: bool | None = Field(None, description="Link even the uses that the model passes over.")
+    everywhere: bool | None = Field(
+        default=None, description="Link even the uses that the model passes over."
+    )
 
 
 class Span(BaseModel):

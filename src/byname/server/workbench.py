@@ -1,5 +1,6 @@
 """What a running server holds: the model as its folder now has it, and the posts under review."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,7 +36,7 @@ class Workbench:
         if frames is not None and not isinstance(self._model, ProductModel):
             raise BynameError("posts are for reviewing a product model; serve an entity model without them")
         self.forum = None if frames is None else Forum.read(frames)
-        self._spot_check = self.forum and SpotCheck(self.forum, key)
+        self._spot_check = None if self.forum is None else SpotCheck(self.forum, key)
         self._tagged: tuple[object, pl.DataFrame] | None = None
 
     @property
@@ -52,6 +53,7 @@ class Workbench:
                     self.problem = None
                 except (BynameError, OSError) as error:
                     self.problem = str(error)
+                    logging.getLogger(__name__).warning("Still serving the last good model: %s", error)
                 self._stamps = stamps
             return self._model
 

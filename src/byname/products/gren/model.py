@@ -25,7 +25,7 @@ from byname.text.tokens import Tokens, tokenize
 if TYPE_CHECKING:
     from byname.products.forum import Forum
 
-# A name that an update adds is accepted wherever it stands, so several people must use it, and only as a name.
+# A name that an update adds is accepted anywhere, so several people must use it, and only as a name.
 _VOUCHING_USERS = 3
 _ALWAYS = 0.9
 _STANDING = {
@@ -100,7 +100,7 @@ class GrenModel(ProductModel):
         )
 
     def refined(self, forum: "Forum | None", catalog: Catalog) -> Self:
-        """The CRF cannot be retrained without the old posts, so new posts only add the names they vouch for."""
+        """The CRF cannot be retrained without the old posts, so new ones only add names they vouch for."""
         model = self.with_catalog(catalog)
         if forum is None:
             return model

@@ -147,7 +147,9 @@ function voiceCard(rows, level) {
       onHover: ({ native }) => { native.target.style.cursor = "pointer"; },
       scales: {
         x: { display: false, max: top[0]?.mentions },
-        y: { grid: { display: false }, border: { display: false }, ticks: { color: "#171a2b", autoSkip: false, callback: (at) => shortened(top[at].name, 26) } },
+        y: { grid: { display: false }, border: { display: false }, ticks: { color: "#171a2b", autoSkip: false, callback: (at) => shortened(top[at].name, 24) },
+          // Chart.js would clip labels that take over a third of a narrow chart.
+          afterFit: (axis) => { axis.width = Math.max(0, ...axis.ticks.map(({ label }) => axis.ctx.measureText(label).width)) + 16; } },
       },
     },
     plugins: [figures],
@@ -162,14 +164,17 @@ function trendCard(rows, size) {
     return card("Over time", null, null, h("p.empty", periods.length ? "Too little to show a trend." : "The posts have no dates."));
   }
   const top = rows.slice(0, COLOURS.length), asShare = state.scale === "share";
+  // The chart starts where these names do, not at the forum's first post or a stray early mention.
+  const sums = periods.map((_, at) => top.reduce((sum, one) => sum + (one.trend[at] ?? 0), 0));
+  const first = Math.max(0, sums.findIndex((sum) => sum > Math.max(...sums) / 100) - 1);
   const values = (one) => periods.map((_, at) => {
     const count = one.trend[at] ?? 0, total = data.trendTotals[at];
     return !asShare ? count : total >= LEAST_FOR_SHARE ? count / total : null;
-  });
+  }).slice(first);
   const lines = chart("Mentions over time", {
     type: top.length > 1 ? "line" : "bar",
     data: {
-      labels: periods,
+      labels: periods.slice(first),
       datasets: top.map((one, index) => ({
         label: shortened(one.name, 32), data: values(one), borderColor: COLOURS[index], backgroundColor: COLOURS[index],
         borderWidth: top.length > 1 ? 2 : 0, borderRadius: 2, cubicInterpolationMode: "monotone",
@@ -185,8 +190,8 @@ function trendCard(rows, size) {
   }, size);
   const columns = [{ title: "Name", value: (one) => one.name }, ...periods.map((title, at) => numeric(title, (one) => one.trend[at] ?? 0))];
   const undated = totals.mentions - totals.dated;
-  const note = (asShare ? `Share in each ${data.period} of ${LEAST_FOR_SHARE}+ mentions` : `Mentions each ${data.period}`)
-    + (undated ? `; ${percent(undated / totals.mentions, undated < totals.mentions / 100 ? 2 : 0)} are undated` : "");
+  const note = (asShare ? `Share of voice, each ${data.period} with ${LEAST_FOR_SHARE}+ mentions` : `Mentions each ${data.period}`)
+    + (undated ? `; ${number(undated)} undated` : "");
   return card("Over time", note, [setting("scale", { share: "Share", count: "Count" }), download("mentions-over-time", columns, rows)], lines);
 }
 

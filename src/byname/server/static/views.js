@@ -76,6 +76,7 @@ async function reviewView(show, skipped = [], wanted) {
   ];
   show(() => h("div.split",
     h("section.card", h("div.row", h("h2.large", name), badge), h("p.muted", claim),
+      h("div.heading", "If it only ever means one of these, press its number:"),
       h("div.meanings", products.slice(0, MEANINGS_SHOWN).map(meaning)),
       h("div.row.actions",
         action("A", "Accept", () => decide("accept", likeliest), { style: ".primary", title: kind === "suggested" ? "Link it" : "Keep it as it is: context decides each use" }),
