@@ -10,13 +10,14 @@ from byname.text.folding import BASE, MARK, NO_KEY, class_of, extend
 from byname.text.keys import find, key_table
 from byname.text.markup import character_at
 from byname.text.posts import Texts
-from byname.text.tokens import FIRST_DIGIT, HASHTAG, JOINER, LAST_DIGIT, LINE, Tokens, tokenize
+from byname.text.tokens import FIRST_DIGIT, HAS_UPPER, HASHTAG, JOINER, LAST_DIGIT, LINE, Tokens, tokenize
 
 MATCH = np.dtype([("post", "i4"), ("first", "i4"), ("last", "i4"), ("phrase", "i4")])
 """Tokens `first` up to `last`, exclusive, spell phrase number `phrase`."""
 
 _POWERS = np.array([pow(int(BASE), size, 2**64) for size in range(256)], np.uint64)
 _OPEN, _CLOSE, _APART = (np.uint64(ord(character)) for character in "()-")
+_WHOLE = np.uint64(1 << 40)  # Added to a key, with HAS_UPPER or without, to mark a whole phrase among the prefixes.
 _BITS_PER_PHRASE = 64  # Room for a phrase's few new prefixes, with few false alarms.
 _LONGEST = 24  # Tokens in a phrase. It bounds the work on any text.
 
@@ -30,12 +31,15 @@ class Phrases(NamedTuple):
     table: Array
 
     @staticmethod
-    def of(phrases: Iterable[str]) -> "Phrases":
+    def of(phrases: Iterable[str], *, capitalised: Array | None = None) -> "Phrases":
+        """A phrase that is marked `capitalised` may go unreported where it is one word in lower case."""
         texts = Texts.of(phrases)
         tokens = tokenize(texts)
         prefixes = np.zeros(1 << (texts.size * _BITS_PER_PHRASE // 8 + 1024).bit_length(), np.uint8)
         _mark_prefixes(texts.data, tokens.rows, tokens.bounds, prefixes)
-        return Phrases.restore(span_keys(tokens.rows, tokens.bounds[:-1], tokens.bounds[1:]), prefixes)
+        keys = span_keys(tokens.rows, tokens.bounds[:-1], tokens.bounds[1:])
+        _mark_all(prefixes, np.concatenate([keys + _WHOLE + HAS_UPPER, (keys if capitalised is None else keys[~capitalised]) + _WHOLE]))
+        return Phrases.restore(keys, prefixes)
 
     @staticmethod
     def restore(keys: Array, prefixes: Array) -> "Phrases":
@@ -60,13 +64,13 @@ def phrase_keys(phrases: Iterable[str]) -> Array:
 @step
 def _is_silent(rows: Array, index: int) -> bool:
     row = rows[np.uint64(index)]
-    return bool(row["kind"] == JOINER or row["key"] == _OPEN or row["key"] == _CLOSE)
+    return bool((row["kind"] == JOINER) | (row["key"] == _OPEN) | (row["key"] == _CLOSE))
 
 
 @step
 def _parted(key: np.uint64, previous_shape: int, shape: int) -> np.uint64:
     """Keep two numbers apart, so that "iPhone 6 4" does not spell "iPhone 64"."""
-    return key * BASE + _APART if previous_shape & LAST_DIGIT and shape & FIRST_DIGIT else key
+    return key * BASE + _APART if (previous_shape & LAST_DIGIT != 0) & (shape & FIRST_DIGIT != 0) else key
 
 
 @step
@@ -90,7 +94,7 @@ def span_keys(rows: Array, firsts: Array, lasts: Array) -> Array:
 
 @step
 def _bit(prefixes: Array, key: np.uint64) -> tuple[np.uint64, np.uint64]:
-    spread = key * BASE
+    spread = (key ^ key >> np.uint64(32)) * BASE
     return spread >> np.uint64(32) & np.uint64(len(prefixes) - 1), np.uint64(1) << (spread >> np.uint64(61))
 
 
@@ -104,6 +108,12 @@ def _is_prefix(prefixes: Array, key: np.uint64) -> bool:
 def _mark(prefixes: Array, key: np.uint64) -> None:
     place, bit = _bit(prefixes, key)
     prefixes[place] |= bit
+
+
+@kernel
+def _mark_all(prefixes: Array, keys: Array) -> None:
+    for key in keys:
+        _mark(prefixes, key)
 
 
 @kernel
@@ -130,17 +140,36 @@ def _mark_prefixes(data: Array, rows: Array, bounds: Array, prefixes: Array) -> 
 @kernel
 def match_phrases(prefixes: Array, table: Array, rows: Array, bounds: Array) -> Array:
     """`Phrases.match`, for other kernels to call."""
-    # Listing the tokens that may begin a phrase without a branch saves a misprediction at every other word.
-    starts, count = np.empty(len(rows) + 1, np.int32), 0
-    for index in range(len(rows)):
-        starts[count] = index
-        count += _is_prefix(prefixes, rows[index]["key"]) & (rows[index]["kind"] <= HASHTAG)
+    starts = np.empty(len(rows) + 1, np.int32)
+    count = _list_starts(prefixes, rows, starts)
     capacity = count + 8
     while True:
         matches = np.empty(capacity, MATCH)
         capacity = match_from(prefixes, table, rows, bounds, starts[:count], matches)
         if capacity <= len(matches):
             return matches[:capacity]
+
+
+@step
+def _list_starts(prefixes: Array, rows: Array, starts: Array) -> int:
+    """The tokens that are a phrase, or that begin one together with the next.
+
+    Neither sweep branches on the text, which would be mispredicted at every other word.
+    """
+    begun = count = np.uint64(0)
+    for index in range(len(rows)):
+        row = rows[np.uint64(index)]
+        starts[begun] = index
+        begun += np.uint64(_is_prefix(prefixes, row["key"]) & (row["kind"] <= HASHTAG))
+    for place in range(begun):
+        index = starts[place]
+        following = min(index + 1, len(rows) - 1)
+        row, after = rows[np.uint64(index)], rows[np.uint64(following)]
+        pair = _parted(row["key"], row["shape"], after["shape"]) * _POWERS[after["size"]] + after["key"]
+        whole = _is_prefix(prefixes, row["key"] + _WHOLE + np.uint64(row["shape"] & HAS_UPPER))
+        starts[count] = index
+        count += np.uint64(whole | _is_prefix(prefixes, pair) | _is_silent(rows, following))
+    return np.int64(count)  # type: ignore[return-value]
 
 
 @rare_step

@@ -7,7 +7,18 @@ import numpy as np
 from byname.kernels import Array, step
 from byname.products.joint import tables
 from byname.products.joint.context import SUMMARY
-from byname.products.joint.tables import BOARD, BRAND, FAMILY, FORUM, POST, SILENT, SOURCES, THREAD, TITLE, Expecting
+from byname.products.joint.tables import (
+    BOARD,
+    BRAND,
+    FAMILY,
+    FORUM,
+    POST,
+    SILENT,
+    SOURCES,
+    THREAD,
+    TITLE,
+    Expecting,
+)
 from byname.text.keys import chain, find
 from byname.text.posts import BODY, SIGNATURE
 
@@ -36,6 +47,8 @@ class Scene(NamedTuple):
     parts: Array
     """float64[SOURCES]: each source's part in the latest expectation."""
     place: Array
+    cued: Array
+    """bool[entities]: scratch space for marking the families of the cues."""
 
 
 @step
@@ -110,8 +123,15 @@ def apportion(count: int, expecting: Expecting, scene: Scene) -> int:
 
 
 @step
-def expect(number: int, major: bool, expecting: Expecting, scene: Scene, count: int) -> float:
-    """P(entity | context), leaving each source's part in `scene.parts`. Unless `major`, it is 0 without a cue."""
+def timeliness(entity: Array, year: int, ages: Array) -> float:
+    if not (entity["year"] and year):
+        return 1.0
+    return ages[max(0, min(int(year) - entity["year"] + tables.UNRELEASED, tables.AGES - 1))]  # type: ignore[no-any-return]
+
+
+@step
+def expect(number: int, expecting: Expecting, scene: Scene, count: int) -> float:
+    """P(entity | context), leaving each source's part in `scene.parts`."""
     entity, parts, weights = expecting.entities[number], scene.parts, scene.weights
     parts[TITLE] = parts[THREAD] = parts[POST] = parts[BOARD] = 0
     named = kin = near = 0.0
@@ -123,15 +143,10 @@ def expect(number: int, major: bool, expecting: Expecting, scene: Scene, count: 
         if cue["entity"] == number and not is_brand:
             parts[cue["source"]] += cue["mass"] * weights[1, cue["source"]]
             named += cue["mass"] * weights[1, cue["source"]]
-    if not (major or near):
-        return 0.0
     if entity["on_boards"] and weights[0, BOARD]:
         share = find(expecting.boards.table, chain(scene.place["board"], entity["key"]))
         parts[BOARD] = expecting.boards.values[share] * weights[0, BOARD] if share >= 0 else 0
-    timely = 1.0
-    if entity["year"] and scene.place["year"]:
-        age = np.int64(scene.place["year"]) - entity["year"] + tables.UNRELEASED
-        timely = expecting.ages[max(0, min(age, tables.AGES - 1))]
+    timely = timeliness(entity, scene.place["year"], expecting.ages)
     by_brand, by_forum = weights[1, BRAND], weights[0, FORUM]
     if is_brand:  # No cue is a brand's own, so the weight that they hold goes to its kin and its usual rate.
         by_brand *= (1 - by_forum) / max(weights[0, BRAND], 1e-9)

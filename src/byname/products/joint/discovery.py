@@ -68,15 +68,25 @@ def _prolonged(findings: Findings) -> Iterator[Product]:
     """Names that are built like those of a brand under discussion, and come up in several posts."""
     lexicon, entities = findings.lexicon, findings.lexicon.entities
     spans = findings.chosen[findings.chosen["leader"] >= 0]
-    uses = zip(spans["leader"].tolist(), findings.words_at(spans["last"] - 1), spans["post"].tolist(), strict=True)
+    uses = zip(
+        spans["leader"].tolist(), findings.words_at(spans["last"] - 1), spans["post"].tolist(), strict=True
+    )
     codes = (lexicon.kinds == tables.CODE)[lexicon.form] & ~lexicon.uses_rule(Rule.FRAGMENT)
     codes &= np.isin(lexicon.entity, findings.discussed)
-    owners: Counter[tuple[int, str]] = Counter()  # How much is said of the products that a code may already mean.
-    for entity, text in zip(lexicon.entity[codes].tolist(), lexicon.texts.gather(lexicon.form[codes]), strict=True):
+    owners: Counter[tuple[int, str]] = (
+        Counter()
+    )  # How much is said of the products that a code may already mean.
+    for entity, text in zip(
+        lexicon.entity[codes].tolist(), lexicon.texts.gather(lexicon.form[codes]), strict=True
+    ):
         owners[entities.brands[entity], text.replace(" ", "")] += findings.mentions[entity]
     talk = entities.by_brand(findings.mentions) + findings.mentions[entities.brands]
     for (leader, word), posts in sorted(Counter(use[:2] for use in set(uses)).items()):
-        if word and 1 < posts <= talk[leader] and owners[entities.brands[leader], word] < findings.counts[word]:
+        if (
+            word
+            and 1 < posts <= talk[leader]
+            and owners[entities.brands[leader], word] < findings.counts[word]
+        ):
             yield unlisted(entities.products[leader].brand, (*entities.names[leader].model, *split(word)))
 
 
@@ -85,7 +95,9 @@ def _rebranded(findings: Findings) -> Iterator[Product]:
     lexicon, entities = findings.lexicon, findings.lexicon.entities
     before, after = findings.chosen[:-1], findings.chosen[1:]
     foreign = (before["last"] == after["first"]) & (after["joined"] > 0) & (lexicon.sizes[after["form"]] == 1)
-    foreign &= (entities.brands[before["entity"]] == before["entity"]) & (entities.labels[after["entity"]] >= 0)
+    foreign &= (entities.brands[before["entity"]] == before["entity"]) & (
+        entities.labels[after["entity"]] >= 0
+    )
     foreign &= entities.brands[after["entity"]] != before["entity"]
     totals = np.bincount(findings.chosen["form"])
     pairs = Counter(zip(before["entity"][foreign].tolist(), after["form"][foreign].tolist(), strict=True))
@@ -99,7 +111,11 @@ def _suffixed(findings: Findings) -> Iterator[Product]:
     lexicon, entities = findings.lexicon, findings.lexicon.entities
     plurals = lexicon.by_entity(findings.uses * lexicon.uses_rule(Rule.PLURAL))
     for entity in findings.discussed:
-        brand, model, mentions = entities.products[entity].brand, entities.names[entity].model, findings.mentions[entity]
+        brand, model, mentions = (
+            entities.products[entity].brand,
+            entities.names[entity].model,
+            findings.mentions[entity],
+        )
         if model and has_digit(model[-1]):
             if plurals[entity] > 5 + 0.15 * mentions:
                 yield unlisted(brand, (*model[:-1], f"{model[-1]}s"))

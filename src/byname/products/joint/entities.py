@@ -80,7 +80,10 @@ class Entities:
     def families(self) -> Array:
         """A number that a model shares with its variants: those with the same name up to its first number."""
         numbers: dict[tuple[Words, str, Words, bool], int] = {}
-        bases = ((name.brand, re.sub(r"(?<=\d)\D.*", "", "".join(name.model)), name.qualifier, silent) for name, silent in zip(self.names, self.silent.tolist(), strict=True))
+        bases = (
+            (name.brand, re.sub(r"(?<=\d)\D.*", "", "".join(name.model)), name.qualifier, silent)
+            for name, silent in zip(self.names, self.silent.tolist(), strict=True)
+        )
         return np.array([numbers.setdefault(base, len(numbers)) for base in bases], np.int32)
 
     def by_brand(self, values: Array) -> Array:

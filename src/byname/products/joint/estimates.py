@@ -17,7 +17,9 @@ from byname.text.keys import chain_all
 PRIOR = 20
 """The mentions after which what a forum shows counts as much as what was assumed of it."""
 
-_SOURCES = np.array([0.2, 0.25, 0.1, 0.1, 0.1, 0.15, 0.1])  # Assumed weights, in the order of `tables.SOURCES`.
+_SOURCES = np.array(
+    [0.2, 0.25, 0.1, 0.1, 0.1, 0.15, 0.1]
+)  # Assumed weights, in the order of `tables.SOURCES`.
 _DOUBT_OF_WORDS, _DOUBT_OF_CODES = 0.1, 0.01  # How much of its ordinary count a name keeps when vouched for.
 _EXCESS = 0.5  # The share of a form's unvouched occurrences that is ordinary whatever their contexts.
 _MAJOR, _MINOR_SHARE = (
@@ -65,7 +67,7 @@ class Estimator:
         prominence = weight / np.minimum(timeliness, 1)[lexicon.entity]
         order = np.lexsort((-prominence, lexicon.form))
         entries = np.zeros(len(order), tables.ENTRY)
-        entries["entity"] = lexicon.entity[order]
+        entries["entity"], entries["family"] = lexicon.entity[order], entities.families[lexicon.entity[order]]
         entries["rate"] = (weight / popularity[lexicon.entity] * total / self.lexical.size)[order]
 
         rows = np.zeros(len(entities), tables.ENTITY)
@@ -78,7 +80,9 @@ class Estimator:
         rows["of_forum"] = popularity / total / timeliness
         rows["of_brand"] = popularity / entities.by_brand(popularity) / timeliness
         rows["family"] = entities.families
-        rows["of_family"] = np.sqrt(popularity) / np.bincount(entities.families, np.sqrt(popularity))[entities.families]
+        rows["of_family"] = (
+            np.sqrt(popularity) / np.bincount(entities.families, np.sqrt(popularity))[entities.families]
+        )
         rows["on_boards"] = (mentions >= 2) & ~entities.silent
         expecting = Expecting(entries, rows, _sources(counts), ages.astype(np.float32), _boards(counts, rows))
 
@@ -106,7 +110,10 @@ class Estimator:
         major = lexicon.by_form(prominence >= _MINOR_SHARE * prominence[forms["first"]][lexicon.form])
         forms["minor"] = forms["first"] + np.clip(major, 1, _MAJOR)
         likeliest = forms["likeliest"] = entries["entity"][forms["first"]]
-        forms["brand"], forms["silent"] = lexicon.entities.brands[likeliest], lexicon.entities.silent[likeliest]
+        forms["brand"], forms["silent"] = (
+            lexicon.entities.brands[likeliest],
+            lexicon.entities.silent[likeliest],
+        )
         forms["most"] = np.maximum.reduceat(entries["rate"], forms["first"])
         forms["plural"] = lexicon.by_form(~lexicon.uses_rule(Rule.PLURAL)) == 0
         forms["nickname"] = lexicon.by_form(lexicon.rules == Rule.NICKNAME) > 0

@@ -4,7 +4,18 @@ import numpy as np
 
 from byname.kernels import Array, kernel, step
 from byname.products.joint import tables
-from byname.products.joint.tables import CLASSES, COUNT, LEFT, MENTION, NAMED, ORDINARY, RATE, RIGHT, Reading, Weighing
+from byname.products.joint.tables import (
+    CLASSES,
+    COUNT,
+    LEFT,
+    MENTION,
+    NAMED,
+    ORDINARY,
+    RATE,
+    RIGHT,
+    Reading,
+    Weighing,
+)
 from byname.text.keys import chain, find
 
 # By case: the share of a word's uses that are ordinary and yet written so, as in a headline.
@@ -32,7 +43,9 @@ def _weigh(spans: Array, forms: Array, reading: Reading, weighing: Weighing) -> 
         if form["kind"] > tables.LETTERS or (span["case"] == tables.LOWER and own < look):
             look = own
         count = usage[seen, COUNT] if seen >= 0 else 0.0
-        span["evidence"] = look * _fit(span, count, reading, weighing) / _ordinary_rate(span, form, seen, reading, weighing)
+        span["evidence"] = (
+            look * _fit(span, count, reading, weighing) / _ordinary_rate(span, form, seen, reading, weighing)
+        )
 
 
 @step
@@ -66,13 +79,23 @@ def _fit(span: Array, count: float, reading: Reading, weighing: Weighing) -> flo
     # An opening capital has told all that the left side could.
     for side in range(span["case"] == tables.OPENING, tables.SIDES):
         word = span["beside"][side]
-        named, usual = weighing.around[word, side, MENTION], np.float64(weighing.around[word, side, span["role"]])
+        named, usual = (
+            weighing.around[word, side, MENTION],
+            np.float64(weighing.around[word, side, span["role"]]),
+        )
         if span["leader"] >= 0 and side == RIGHT:
             usual = weighing.around[word, side, tables.NUMBER]
             named *= named > _QUANTITY * usual
         elif count > 0:
-            habit = find(weighing.ordinary.table, chain(chain(span["surface"], np.uint64(side)), reading.word_keys[word]))
-            unseen = _HABIT + np.sqrt(count * np.sqrt(count))  # Heaps' law: the uses with a neighbour met only once.
-            usual = ((weighing.ordinary.values[habit, COUNT] if habit >= 0 else 0.0) + unseen * usual) / (count + _HABIT)
+            habit = find(
+                weighing.ordinary.table,
+                chain(chain(span["surface"], np.uint64(side)), reading.word_keys[word]),
+            )
+            unseen = _HABIT + np.sqrt(
+                count * np.sqrt(count)
+            )  # Heaps' law: the uses with a neighbour met only once.
+            usual = ((weighing.ordinary.values[habit, COUNT] if habit >= 0 else 0.0) + unseen * usual) / (
+                count + _HABIT
+            )
         fit *= named / usual
     return fit

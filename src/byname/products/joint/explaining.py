@@ -98,7 +98,7 @@ def _reasons(model: "JointModel", span: Array, index: int, notes: Notes) -> Iter
         yield "No context could make a product likelier than that."
         return
     ranked = [
-        (_called(model, entity), float(share)) for entity, share in notes.ranked[index].tolist() if share > 0
+        (_called(model, entity), float(share)) for entity, _, share in notes.ranked[index].tolist() if share > 0
     ]
     if linker.expecting.entities[span["entity"]]["label"] == tables.SILENT:
         yield "It most likely names a brand or a series, not one model."

@@ -42,11 +42,17 @@ class Linker(NamedTuple):
     def unpack(stored: Stored, products: int) -> "Linker":
         entities = stored.records("entities", tables.ENTITY, label=range(tables.SILENT, products))
         known = range(len(entities))
-        stored.records("entities", tables.ENTITY, brand=known)
-        entries = stored.records("entries", tables.ENTRY, entity=known)
+        stored.records("entities", tables.ENTITY, brand=known, family=known)
+        entries = stored.records("entries", tables.ENTRY, entity=known, family=known)
         listed = range(len(entries) + 1)
         forms = stored.records(
-            "forms", tables.FORM, first=listed, minor=listed, last=listed, likeliest=known, kind=range(tables.KINDS)
+            "forms",
+            tables.FORM,
+            first=listed,
+            minor=listed,
+            last=listed,
+            likeliest=known,
+            kind=range(tables.KINDS),
         )
         if ((forms["first"] >= forms["minor"]) | (forms["minor"] > forms["last"])).any():
             raise ValueError("a form has no entries")

@@ -237,7 +237,9 @@ def _abbreviations(brand: Words, words: Words, rules: int, short: Mapping[str, s
             word if is_numbered(word) and word not in _SPELLED else short.get(word, word) for word in whole
         )
         for front, back in combinations((whole[:cut], clipped[:cut]), (whole[cut:], clipped[cut:])):
-            glued = ("".join(front) + "".join(back[:1]), *back[1:]) if front != whole[:cut] else (*front, *back)
+            glued = (
+                ("".join(front) + "".join(back[:1]), *back[1:]) if front != whole[:cut] else (*front, *back)
+            )
             form = glued if back == whole[cut:] else (*glued[: -len(back)], "".join(glued[-len(back) :]))
             letters = "".join(form)
             if form != whole and (len(letters) > 2 or (has_digit(letters) and not letters.isdigit())):

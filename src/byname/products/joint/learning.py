@@ -6,6 +6,7 @@ from typing import NamedTuple
 from byname.products.catalog import Catalog
 from byname.products.explanation import Suggestion
 from byname.products.forum import Forum
+from byname.products.joint import tables
 from byname.products.joint.counts import Counts, Tally
 from byname.products.joint.discovery import discover
 from byname.products.joint.findings import Findings
@@ -24,6 +25,7 @@ from byname.text.phrases import Phrases
 # told from the rest: learned sooner, they would explain the mentions away.
 FIRST_READING = (False,) * 3
 SECOND_READING = (False,) * 4 + (True,) * 4
+_SURE = 0.98  # A form that is a name this often is taken for one without a look at the shorter names inside it.
 
 
 class Learned(NamedTuple):
@@ -72,6 +74,9 @@ def _read(study: Study, known: Counts, rounds: Sequence[bool], name: str) -> Cou
 
 
 def _freeze(lexicon: Lexicon, counts: Counts) -> Linker:
-    forms, expecting, _ = Estimator(lexicon, counts).expecting(counts)
+    estimator = Estimator(lexicon, counts)
+    forms, expecting, _ = estimator.expecting(counts)
+    forms["sure"] = (forms["uses"] > _SURE * (estimator.occurrences(counts) + 1)) & (lexicon.sizes > 1)
     usage = Usage(counts)
-    return Linker(Phrases.of(lexicon.texts), forms, usage.reading(lexicon), usage.weighing(counts), expecting)
+    phrases = Phrases.of(lexicon.texts, capitalised=forms["cases"] & 1 << tables.LOWER == 0)
+    return Linker(phrases, forms, usage.reading(lexicon), usage.weighing(counts), expecting)

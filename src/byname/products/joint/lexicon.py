@@ -153,7 +153,11 @@ def _unshadowed(keys: Array, entity: Array, rules: Array, entities: Entities) ->
     whole = proper & (rules & (Rule.NO_SERIES | Rule.NO_QUALIFIER) == 0) & (entities.labels[entity] >= 0)
     shadowed = derived & _among(within_brand, within_brand[proper])
     shadowed |= (rules & Rule.NO_SERIES != 0) & product & _among(within_brand, within_brand[whole])
-    shadowed |= product & (rules & (Rule.NO_SERIES | Rule.FRAGMENT) != 0) & _among(within_brand, within_brand[~product & (rules & Rule.PLURAL != 0)])
+    shadowed |= (
+        product
+        & (rules & (Rule.NO_SERIES | Rule.FRAGMENT) != 0)
+        & _among(within_brand, within_brand[~product & (rules & Rule.PLURAL != 0)])
+    )
     return np.flatnonzero(~shadowed & (keys != 0))
 
 

@@ -11,12 +11,13 @@ import numpy as np
 from byname.kernels import Array, kernel, step
 from byname.products.joint import cues, tables
 from byname.products.joint.cues import CHOSEN, COVERED, OPEN, Scene
-from byname.products.joint.tables import SILENT, SOURCES, Expecting
+from byname.products.joint.tables import FORUM, SILENT, SOURCES, Expecting
 from byname.text.posts import BODY
 
 _HOPELESS = 0.05  # Odds that, if no context could do better, are not worth reading the context for.
-_SETTLED = 0.9995  # A score that the post's other mentions would not visibly change.
-_NEGLIGIBLE = 0.001
+_CERTAIN = 1000  # Odds that, if no context could do worse, are not either.
+_SETTLED = 0.99  # A score that the post's other mentions would not visibly change.
+_NEGLIGIBLE = 0.002
 _UNLISTED = 0.8  # The chance that a name prolonged by a code or a modifier is another product's.
 
 _ALONE, _TOGETHER, _NOTING = range(3)
@@ -54,9 +55,8 @@ def link(
 
     `headings` holds the linked spans of the headings that `settings` point to.
     """
-    scene = Scene(
-        np.empty(cues.MOST, cues.CUE), np.empty((2, SOURCES)), np.empty(SOURCES), np.empty(2, cues.PLACE)[0]
-    )
+    weights, parts, cued = np.empty((2, SOURCES)), np.empty(SOURCES), np.zeros(len(expecting.entities), np.bool_)
+    scene = Scene(np.empty(cues.MOST, cues.CUE), weights, parts, np.empty(1, cues.PLACE)[0], cued)
     _link_posts(spans, settings, headings, summaries, forms, expecting, scene, notes)
 
 
@@ -68,37 +68,58 @@ def _link_posts(
     """Judge each span of a post alone, then again beside the post's other mentions."""
     noting, end = len(notes.uses) > 0 or len(notes.ranked) > 0, 0
     while end < len(spans):
-        start, post, hopeful = end, spans[end]["post"], False
+        start, post, doubtful = end, spans[end]["post"], False
         while end < len(spans) and spans[end]["post"] == post:
-            span = spans[end]
-            span["mention"], span["score"], span["state"] = 0, 0, OPEN
-            span["entity"] = 0 if span["evidence"] * forms[span["form"]]["most"] > _HOPELESS else -1
-            hopeful, end = hopeful or span["entity"] == 0, end + 1
-        if not hopeful:
-            continue
-        known = cues.recall(settings[post], headings, summaries, expecting, scene)
-        company, weighed = False, -1
+            doubtful |= _at_a_glance(spans[end], forms[spans[end]["form"]], settings[post]["year"], expecting)
+            end += 1
+        known = cues.recall(settings[post], headings, summaries, expecting, scene) if doubtful or noting else 0
+        weighed, again = -1, True
         for stage in range(_NOTING + noting):
-            for index in range(start, end if stage != _TOGETHER or company else start):
+            changed = False
+            for index in range(start, end if stage == _NOTING or (doubtful and again) else start):
                 span = spans[index]
-                if span["entity"] < 0 or (stage == _TOGETHER and span["score"] > _SETTLED):
+                if not _is_due(span, stage):
                     continue
-                if stage == _NOTING and (span["state"] == COVERED or span["mention"] < _NEGLIGIBLE):
-                    continue
-                count = (
-                    known
-                    if stage == _ALONE
-                    else cues.look_around(spans, index, start, end, expecting, scene, known)
-                )
+                count = known
+                if stage != _ALONE:
+                    count = cues.look_around(spans, index, start, end, expecting, scene, known)
                 if stage == _TOGETHER and count == known:
                     continue
                 if count != known or weighed != known:
                     weighed = cues.apportion(count, expecting, scene)
                 _judge(span, index, forms[span["form"]], expecting, scene, count, notes, stage == _NOTING)
-            if stage == _ALONE or (stage == _TOGETHER and company):
-                company = _choose(spans, start, end) and end > start + 1
+                changed = True
+            if stage == _ALONE or (stage == _TOGETHER and changed):
+                again = _choose(spans, start, end) and end > start + 1
         if settings[post]["slot"] >= 0:
             cues.remember(spans, start, end, summaries, settings[post]["slot"], expecting.entities)
+
+
+@step
+def _at_a_glance(span: Array, form: Array, year: int, expecting: Expecting) -> bool:
+    """Settle a span that no context could change, and say whether this one is still in doubt."""
+    span["mention"], span["score"], span["state"], span["entity"] = 0, 0, OPEN, -1
+    if span["evidence"] * form["most"] < _HOPELESS:
+        return False
+    span["entity"] = form["likeliest"]
+    if form["last"] == form["first"] + 1:
+        entity = expecting.entities[form["likeliest"]]
+        least = expecting.sources[FORUM] * min(entity["of_forum"] * cues.timeliness(entity, year, expecting.ages), 1.0)
+        if span["evidence"] * form["most"] * least > _CERTAIN:
+            span["mention"], span["score"] = 1, 1 if span["leader"] < 0 else _UNLISTED
+            return False
+    return True
+
+
+@step
+def _is_due(span: Array, stage: int) -> bool:
+    if span["entity"] < 0:
+        return False
+    if stage == _ALONE:
+        return bool(span["mention"] == 0)
+    if span["mention"] < _NEGLIGIBLE:
+        return False
+    return bool(span["state"] != COVERED if stage == _NOTING else span["score"] < _SETTLED)
 
 
 @step
@@ -113,22 +134,23 @@ def _judge(
     noting: bool,
 ) -> None:
     """Weigh a form's entities in a first sweep; when noting, share the span out among them in a second."""
-    cued = np.uint64(0)
-    for cue in range(count if form["last"] > form["minor"] else 0):
-        cued |= np.uint64(1) << np.uint64(scene.cues[cue]["entity"] & 63)
+    for cue in range(count):
+        scene.cued[scene.cues[cue]["family"]] = True
     total, best, likeliest = 1e-30, -1.0, -1
     for sweep in range(1 + noting):
         for entry in range(form["first"], form["last"]):
-            entity = expecting.entries[entry]["entity"]
-            if entry >= form["minor"] and not cued >> np.uint64(entity & 63) & np.uint64(1):
+            if entry >= form["minor"] and not scene.cued[np.uint64(expecting.entries[np.uint64(entry)]["family"])]:
                 continue
-            expected = cues.expect(entity, entry < form["minor"], expecting, scene, count)
+            entity = expecting.entries[entry]["entity"]
+            expected = cues.expect(entity, expecting, scene, count)
             rate = expecting.entries[entry]["rate"] * expected
             if sweep:
                 _note(span, index, entry, span["mention"] * rate / total, expected, expecting, scene, notes)
             else:
                 total += rate
                 best, likeliest = (rate, entity) if rate > best else (best, likeliest)
+    for cue in range(count):
+        scene.cued[scene.cues[cue]["family"]] = False
     if not noting:
         odds = total * span["evidence"]
         span["mention"], span["entity"] = odds / (1 + odds), likeliest

@@ -25,7 +25,11 @@ from byname.text.tokens import HAS_DIGIT, HAS_UPPER, SENTENCE
 
 _LEAST_USES = 5
 _NAMELIKE = 0.5  # The share of a nickname's uses that must look like mentions.
-_APPOSITIONS, _LOYALTY, _BRAND_LOYALTY = 3, 0.45, 0.8  # How often it must stand beside one product, and how only.
+_APPOSITIONS, _LOYALTY, _BRAND_LOYALTY = (
+    3,
+    0.45,
+    0.8,
+)  # How often it must stand beside one product, and how only.
 _COMPANY = 0.2  # The share of nearby mentions that a product needs to claim a clipping of its name.
 _PLAUSIBLE = 0.3  # The confidence at which a nickname is worth a person's look.
 _BRACKET = np.uint64(key_of("("))
@@ -50,12 +54,16 @@ def find_nicknames(findings: Findings, words: Array, around: Array) -> list[Nick
         return []
     beside, nearest, alone = _company(findings, named, places)
     likeness = _likeness(word[alone], name_fits(rows, places[alone], words, around), len(vocabulary))
-    marked = (rows["shape"][places] & HAS_DIGIT != 0) | (rows["shape"][places] & HAS_UPPER != 0) & (rows["gap"][places] < SENTENCE)
+    marked = (rows["shape"][places] & HAS_DIGIT != 0) | (rows["shape"][places] & HAS_UPPER != 0) & (
+        rows["gap"][places] < SENTENCE
+    )
     is_marked = np.bincount(word, marked, len(vocabulary)) > 0.5 * vocabulary.counts
     appositions: defaultdict[int, Counter[int]] = defaultdict(Counter)
     company: defaultdict[int, Counter[int]] = defaultdict(Counter)
     likely = (likeness[word] > _NAMELIKE) & (nearest != _NOTHING)
-    for number, next_to, near in zip(word[likely].tolist(), beside[likely].tolist(), nearest[likely].tolist(), strict=True):
+    for number, next_to, near in zip(
+        word[likely].tolist(), beside[likely].tolist(), nearest[likely].tolist(), strict=True
+    ):
         appositions[number][next_to] += next_to != _NOTHING
         company[number][near] += 1
     nicknames = []
@@ -64,7 +72,9 @@ def find_nicknames(findings: Findings, words: Array, around: Array) -> list[Nick
         entity, rule = _owner(text, +appositions[number], near, entities)
         if entities.labels[entity] >= 0 and (rule or is_marked[number]):
             confidence = likeness[number] * near[entity] / (near.total() + _LEAST_USES)
-            nicknames.append(Nickname(text, entities.products[entity].name, uses, round(float(confidence), 3), rule))
+            nicknames.append(
+                Nickname(text, entities.products[entity].name, uses, round(float(confidence), 3), rule)
+            )
     return sorted(nicknames)
 
 
@@ -75,7 +85,8 @@ def _candidates(findings: Findings) -> tuple[Array, Array]:
     edges[chosen["first"]] += 1
     edges[chosen["last"]] -= 1
     eligible = [
-        findings.unexplained.get(word, 0) >= _LEAST_USES and word.isalnum() and word[0].isalpha() for word in vocabulary.words
+        findings.unexplained.get(word, 0) >= _LEAST_USES and word.isalnum() and word[0].isalpha()
+        for word in vocabulary.words
     ]
     ids = vocabulary.ids(rows["key"])
     outside = np.cumsum(edges[:-1], dtype=np.int8) == 0
@@ -111,14 +122,21 @@ def _likeness(word: Array, fits: Array, size: int) -> Array:
     return likeness
 
 
-def _owner(text: str, beside: Counter[int], near: Counter[int], entities: Entities) -> tuple[int, Rule | None]:
+def _owner(
+    text: str, beside: Counter[int], near: Counter[int], entities: Entities
+) -> tuple[int, Rule | None]:
     for entity, count in near.most_common():
         if count >= max(2, _COMPANY * near.total()) and _is_clipped_from(text, entities.names[entity]):
             return entity, Rule.INITIALS
     if has_digit(text) and beside:
         entity = max(beside, key=lambda one: beside[one] / beside.total() + 0.5 * near[one] / near.total())
-        kin = sum(count for other, count in beside.items() if entities.brands[other] == entities.brands[entity])
-        if beside[entity] >= max(_APPOSITIONS, _LOYALTY * beside.total()) and kin >= _BRAND_LOYALTY * beside.total():
+        kin = sum(
+            count for other, count in beside.items() if entities.brands[other] == entities.brands[entity]
+        )
+        if (
+            beside[entity] >= max(_APPOSITIONS, _LOYALTY * beside.total())
+            and kin >= _BRAND_LOYALTY * beside.total()
+        ):
             return entity, Rule.NICKNAME
     return near.most_common(1)[0][0], None
 
@@ -129,8 +147,14 @@ def _is_clipped_from(text: str, name: Name) -> bool:
 
     def pieces() -> Iterator[str]:
         for word in words:
-            starts = [word, TO_DIGITS.get(word, word)] if is_numbered(word) else [word[:end] for end in range(1, len(word) + 1)]
-            yield f"({'|'.join(map(re.escape, starts))})" + "?" * (not is_numbered(word) and word != words[-1])
+            starts = (
+                [word, TO_DIGITS.get(word, word)]
+                if is_numbered(word)
+                else [word[:end] for end in range(1, len(word) + 1)]
+            )
+            yield f"({'|'.join(map(re.escape, starts))})" + "?" * (
+                not is_numbered(word) and word != words[-1]
+            )
 
     clipped = re.fullmatch("".join(pieces()), text) if len(text) > 2 and len(words) < 8 else None
     return clipped is not None and sum(map(bool, clipped.groups())) > 1
@@ -140,7 +164,9 @@ def adopt(nicknames: Sequence[Nickname], lore: Lore) -> Lore:
     """Link the sure nicknames, in place of whatever their spelling alone made of them."""
     sure = {each.text: Coinage(each.product, each.text, each.rule) for each in nicknames if each.rule}
     coinages = (*(coinage for coinage in lore.coinages if coinage.text not in sure), *sure.values())
-    return Lore(lore.brand_variants, tuple(product for product in lore.missing if product.model not in sure), coinages)
+    return Lore(
+        lore.brand_variants, tuple(product for product in lore.missing if product.model not in sure), coinages
+    )
 
 
 def suggest(nicknames: Sequence[Nickname], lore: Lore, earlier: Sequence[Suggestion]) -> list[Suggestion]:
@@ -149,5 +175,10 @@ def suggest(nicknames: Sequence[Nickname], lore: Lore, earlier: Sequence[Suggest
     found = {suggestion.text: suggestion for suggestion in earlier}
     for text, product, uses, confidence, _ in nicknames:
         if confidence >= _PLAUSIBLE:
-            found[text] = Suggestion(text, product, uses + (found[text].count if text in found else 0), confidence)
-    return sorted((each for each in found.values() if each.text not in linked), key=lambda each: (-each.count, each.text))
+            found[text] = Suggestion(
+                text, product, uses + (found[text].count if text in found else 0), confidence
+            )
+    return sorted(
+        (each for each in found.values() if each.text not in linked),
+        key=lambda each: (-each.count, each.text),
+    )

@@ -63,9 +63,11 @@ def describe(data: Array, rows: Array, matches: Array, forms: Array, reading: Re
 
 @step
 def _describe(data: Array, rows: Array, matches: Array, forms: Array, reading: Reading, spans: Array) -> int:
-    count = 0
+    count = covered = 0
     for index in range(len(matches)):
         match = matches[index]
+        if match["last"] <= covered or _begins_sure_name(rows, matches, index, forms):
+            continue
         form, first, last = forms[match["phrase"]], np.int64(match["first"]), np.int64(match["last"])
         case = _case(rows, first, last)
         if not form["cases"] >> case & 1:
@@ -73,16 +75,34 @@ def _describe(data: Array, rows: Array, matches: Array, forms: Array, reading: R
         leader = _leader(data, rows, matches, index, forms, reading)
         for longer in range(2 if leader >= 0 else 1):
             span = spans[count]
-            span["post"], span["form"], span["leader"] = match["post"], match["phrase"], leader if longer else -1
+            span["post"], span["form"], span["leader"] = (
+                match["post"],
+                match["phrase"],
+                leader if longer else -1,
+            )
             _spell(span, rows, first, last, form, case, reading)
             if not span["spacing"]:
                 break
             span["first"], span["last"] = first, last + longer
             span["start"], span["end"] = rows[first]["start"], rows[last + longer - 1]["end"]
             span["zone"], span["joined"] = rows[first]["zone"], rows[first]["gap"] <= SPACED
-            span["beside"][LEFT], span["beside"][RIGHT] = neighbours(rows, first, last + longer, reading.words)
+            span["beside"][LEFT], span["beside"][RIGHT] = neighbours(
+                rows, first, last + longer, reading.words
+            )
             count += 1
+            covered = last if form["sure"] and case != tables.MIXED else covered
     return count
+
+
+@step
+def _begins_sure_name(rows: Array, matches: Array, index: int, forms: Array) -> bool:
+    """Whether the next match is a longer one from the same token, spaced as a form that is always a name."""
+    if index + 1 == len(matches) or matches[index + 1]["first"] != matches[index]["first"]:
+        return False
+    longer = matches[index + 1]
+    form = forms[longer["phrase"]]
+    usual = longer["last"] - longer["first"] == form["size"] and rows[longer["last"] - 1]["shape"] != HAS_LOWER
+    return bool(form["sure"] and usual)
 
 
 @step
@@ -183,7 +203,9 @@ def _leader(data: Array, rows: Array, matches: Array, index: int, forms: Array, 
         later, named = matches[other], forms[matches[other]["phrase"]]
         if later["first"] > last:
             break
-        own_code = form["likeliest"] == named["brand"] and named["kind"] >= tables.CODE and later["last"] > last
+        own_code = (
+            form["likeliest"] == named["brand"] and named["kind"] >= tables.CODE and later["last"] > last
+        )
         if later["first"] == match["first"] or own_code:
             return -1
     return reading.leaders[known] if numbered else form["likeliest"]  # type: ignore[no-any-return]

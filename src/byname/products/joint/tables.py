@@ -50,6 +50,7 @@ FORM = np.dtype(
         ("doubt", "f4"),  # the share of its occurrences that its products' anchors do not vouch for
         ("excess", "f4"),  # the share that is taken for ordinary text whatever its contexts say
         ("silent", "u1"),  # whether that entity is
+        ("sure", "u1"),  # whether it is always a name
         ("plural", "u1"),
         ("kind", "u1"),
         ("size", "u1"),
@@ -58,7 +59,7 @@ FORM = np.dtype(
     ],
     align=True,
 )
-ENTRY = np.dtype([("entity", "i4"), ("rate", "f4")])
+ENTRY = np.dtype([("entity", "i4"), ("family", "i4"), ("rate", "f4")])
 """`rate` is the chance of a mention at any one token, times the form's share of the entity's mentions."""
 ENTITY = np.dtype(
     [

@@ -108,7 +108,9 @@ class Voucher:
         for kind in np.unique(lexicon.kinds[form]):
             shortened = np.bincount(entity, uses[short] * (lexicon.kinds[form] == kind), len(anchored))
             support = anchored[shortened > 0]
-            ratios[kind] = max(least, _median(shortened[shortened > 0] / (support + 1), np.sqrt(support) + 0.01))
+            ratios[kind] = max(
+                least, _median(shortened[shortened > 0] / (support + 1), np.sqrt(support) + 0.01)
+            )
         return ratios
 
     def _share_with_series(self, uses: Array) -> Array:
