@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from byname.kernels import Array, kernel, rare_step, step
-from byname.text.folding import BASE, MARK, NO_KEY, class_of, extend
+from byname.text.folding import BASE, DIGIT, MARK, NO_KEY, class_of, extend
 from byname.text.keys import find, key_table
 from byname.text.markup import character_at
 from byname.text.posts import Texts
@@ -17,7 +17,7 @@ MATCH = np.dtype([("post", "i4"), ("first", "i4"), ("last", "i4"), ("phrase", "i
 
 _POWERS = np.array([pow(int(BASE), size, 2**64) for size in range(256)], np.uint64)
 _OPEN, _CLOSE, _APART = (np.uint64(ord(character)) for character in "()-")
-_WHOLE = np.uint64(1 << 40)  # Added to a key, with HAS_UPPER or without, to mark a whole phrase among the prefixes.
+_WHOLE = np.uint64(1 << 40)  # Added to a key, and again if it has a capital, to mark a whole phrase among the prefixes.
 _BITS_PER_PHRASE = 64  # Room for a phrase's few new prefixes, with few false alarms.
 _LONGEST = 24  # Tokens in a phrase. It bounds the work on any text.
 
@@ -27,7 +27,7 @@ class Phrases(NamedTuple):
 
     keys: Array
     prefixes: Array
-    """One bit for each beginning of a phrase, so that most tokens are dismissed without a look-up."""
+    """A Bloom filter of each beginning of a phrase, so that most tokens are dismissed without a look-up."""
     table: Array
 
     @staticmethod
@@ -38,7 +38,7 @@ class Phrases(NamedTuple):
         prefixes = np.zeros(1 << (texts.size * _BITS_PER_PHRASE // 8 + 1024).bit_length(), np.uint8)
         _mark_prefixes(texts.data, tokens.rows, tokens.bounds, prefixes)
         keys = span_keys(tokens.rows, tokens.bounds[:-1], tokens.bounds[1:])
-        _mark_all(prefixes, np.concatenate([keys + _WHOLE + HAS_UPPER, (keys if capitalised is None else keys[~capitalised]) + _WHOLE]))
+        _mark_all(prefixes, np.concatenate([keys + _WHOLE * np.uint64(1 + HAS_UPPER), (keys if capitalised is None else keys[~capitalised]) + _WHOLE]))
         return Phrases.restore(keys, prefixes)
 
     @staticmethod
@@ -94,14 +94,15 @@ def span_keys(rows: Array, firsts: Array, lasts: Array) -> Array:
 
 @step
 def _bit(prefixes: Array, key: np.uint64) -> tuple[np.uint64, np.uint64]:
-    spread = (key ^ key >> np.uint64(32)) * BASE
-    return spread >> np.uint64(32) & np.uint64(len(prefixes) - 1), np.uint64(1) << (spread >> np.uint64(61))
+    spread, one = (key ^ key >> np.uint64(32)) * BASE, np.uint64(1)
+    bits = one << (spread >> np.uint64(61)) | one << (spread >> np.uint64(58) & np.uint64(7))
+    return spread >> np.uint64(30) & np.uint64(len(prefixes) - 1), bits
 
 
 @step
 def _is_prefix(prefixes: Array, key: np.uint64) -> bool:
     place, bit = _bit(prefixes, key)
-    return bool(prefixes[place] & bit)
+    return bool(prefixes[place] & bit == bit)
 
 
 @step
@@ -128,11 +129,15 @@ def _mark_prefixes(data: Array, rows: Array, bounds: Array, prefixes: Array) -> 
                 _parted(span_key(rows, bounds[phrase], index), shape, row["shape"]),
                 np.int64(row["start"]),
             )
+            letters = 0
             while at < row["end"]:
                 point, at = character_at(data, at, np.int64(row["end"]))  # type: ignore[arg-type, assignment]
                 if class_of(point) >= MARK or point == ord("."):
                     key, _ = extend(key, 0, point)
-                    _mark(prefixes, key)
+                    letters = letters + 1 if class_of(point) != DIGIT else 0
+                    inside = class_of(character_at(data, at, np.int64(row["end"]))[0]) != DIGIT  # type: ignore[arg-type]
+                    if not (inside and letters == 2):  # Too many names begin with the letters of "to" or "it".
+                        _mark(prefixes, key)
             _mark(prefixes, span_key(rows, bounds[phrase], index + 1))
             shape = row["shape"]
 
@@ -166,7 +171,7 @@ def _list_starts(prefixes: Array, rows: Array, starts: Array) -> int:
         following = min(index + 1, len(rows) - 1)
         row, after = rows[np.uint64(index)], rows[np.uint64(following)]
         pair = _parted(row["key"], row["shape"], after["shape"]) * _POWERS[after["size"]] + after["key"]
-        whole = _is_prefix(prefixes, row["key"] + _WHOLE + np.uint64(row["shape"] & HAS_UPPER))
+        whole = _is_prefix(prefixes, row["key"] + _WHOLE * np.uint64(1 + (row["shape"] & HAS_UPPER)))
         starts[count] = index
         count += np.uint64(whole | _is_prefix(prefixes, pair) | _is_silent(rows, following))
     return np.int64(count)  # type: ignore[return-value]

@@ -20,6 +20,11 @@ _USUAL = (
 _DELIMITER = np.uint64(key_of("--"))
 _QUESTION = np.uint64(key_of("?"))
 
+# Within a line, only a capitalised word that may be the first of a usual phrase is looked at.
+_TOP_BITS = np.uint64(54)
+_MAY_OPEN = np.zeros(1024, np.uint8)
+_MAY_OPEN[[key_of(phrase.split()[0]) >> 54 for phrase in _USUAL]] = FIRST_UPPER
+
 _REACH = 48  # Tokens from a post's end within which a signature starts.
 _LONGEST_LINE = 20  # Tokens; a longer line that opens like a signature is a sentence about one.
 _LINES = 3  # In one signature.
@@ -142,7 +147,7 @@ def _mark_post(table: Array, rows: Array, start: int, end: int) -> None:
     for first in range(end - 1, max(start, end - _REACH) - 1, -1):
         row = rows[np.uint64(first)]
         at_line = row["gap"] == LINE
-        if not at_line and not (row["shape"] & FIRST_UPPER and line_end - first <= _LONGEST_LINE):
+        if not at_line and not (row["shape"] & _MAY_OPEN[row["key"] >> _TOP_BITS] and line_end - first <= _LONGEST_LINE):
             continue
         until = first
         if at_line and first > start and closing and find(table, _line_key(rows, first, line_end)) >= 0:

@@ -8,6 +8,7 @@ from byname.kernels import Array, kernel, rare_step, step
 from byname.text import folding, markup
 from byname.text.folding import BASE, NO_KEY, class_of, extend, folded_symbol, key_of
 from byname.text.markup import byte_at, character_at, is_digit, is_letter
+from byname.text.octets import alphanumerics
 from byname.text.posts import BODY, QUOTE, Texts
 
 TOKEN = np.dtype(
@@ -42,7 +43,8 @@ _PLUS = np.uint64(key_of("plus"))
 _PLUS_SCALE = np.uint64(pow(int(BASE), 4, 2**64))
 _URL = np.uint64(key_of("<url>"))
 _ASCII = [chr(byte) if byte < 128 else "\0" for byte in range(256)]
-_FOLDED = np.array([ord(c.lower()) * c.isalnum() for c in _ASCII], np.uint8)
+_ONE_BYTE = np.uint64(8)
+_IN_WORD = np.array([c.isalnum() for c in _ASCII])
 _SHAPES = np.array(
     [HAS_LOWER * c.islower() + HAS_UPPER * c.isupper() + HAS_DIGIT * c.isdigit() for c in _ASCII], np.uint8
 )
@@ -93,9 +95,15 @@ def _scan_post(data: Array, at: int, end: int, rows: Array, count: int) -> int:
         if byte == ord(" "):
             gap, at = max(gap, after_space), at + 1
             continue
-        if _FOLDED[byte]:
+        if _IN_WORD[byte]:
             at = _word(data, at, end, rows, count)
-            after_space = SPACED
+            row, spaced = rows[np.uint64(count)], byte_at(data, at, end) == ord(" ")
+            row["gap"], row["zone"] = gap, zone
+            gap, after_space, at, count = SPACED * spaced, SPACED, at + spaced, count + 1
+            continue
+        if (byte == ord(".") or byte == ord(",")) and byte_at(data, at + 1, end) == ord(" "):
+            _put(rows, count, at, at + 1, np.uint64(byte), 1, PUNCTUATION, 0)
+            at, after_space = at + 1, SENTENCE if byte == ord(".") else SPACED
         else:
             effect, stop = markup.NOT_A_TAG, at
             if byte == ord("<") or byte == ord("["):
@@ -137,7 +145,7 @@ def _scan_post(data: Array, at: int, end: int, rows: Array, count: int) -> int:
                 continue
             after_word = gap == GLUED and rows[count - 1]["kind"] <= HASHTAG
             if kind > folding.MARK:
-                at = _word(data, at, end, rows, count)
+                at = _any_word(data, at, end, rows, count, False)
             else:
                 at = _symbol(data, at, end, rows, count, after_word)
             ends_sentence = _ENDS_SENTENCE[byte] or point == ord("…") or point == ord("。")
@@ -160,13 +168,13 @@ def _opens_quotation(data: Array, at: int, end: int) -> bool:
 @step
 def _word(data: Array, start: int, end: int, rows: Array, count: int) -> int:
     """Write the word or address at byte `start`, and return where it stops. Plain ASCII is the fast path."""
-    key, at, shape = NO_KEY, start, 0
-    byte = first = byte_at(data, at, end)
-    while _FOLDED[byte]:
-        key = key * BASE + np.uint64(_FOLDED[byte])
-        at += 1
-        byte = byte_at(data, at, end)
-        shape |= _SHAPES[byte]
+    size, key, lower, upper, digits = alphanumerics(data, start, end, NO_KEY)
+    lower, upper, digits, at = lower >> _ONE_BYTE, upper >> _ONE_BYTE, digits >> _ONE_BYTE, start + size
+    while size == 8:
+        size, key, more_lower, more_upper, more_digits = alphanumerics(data, at, end, key)
+        lower, upper, digits, at = lower | more_lower, upper | more_upper, digits | more_digits, at + size
+    shape = HAS_LOWER * (lower != 0) | HAS_UPPER * (upper != 0) | HAS_DIGIT * (digits != 0)
+    first, byte = byte_at(data, start, end), byte_at(data, at, end)
     if byte != ord(" "):
         following = byte_at(data, at + 1, end)
         if _GOES_ON[byte] and (byte > 127 or byte == ord("+") or following > ord(" ")):
@@ -187,7 +195,7 @@ def _word(data: Array, start: int, end: int, rows: Array, count: int) -> int:
                 return _prefixed(
                     data, start, at + 1, end, rows, count, HANDLE
                 )  # Reddit's r/board and u/user.
-    _put(rows, count, start, at, key, at - start, WORD, _shape(_SHAPES[first], shape, _SHAPES[data[at - 1]]))
+    _put(rows, count, start, at, key, at - start, WORD, _shape(_SHAPES[first], shape, _SHAPES[data[np.uint64(at - 1)]]))
     return at
 
 

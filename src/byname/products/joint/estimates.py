@@ -22,10 +22,8 @@ _SOURCES = np.array(
 )  # Assumed weights, in the order of `tables.SOURCES`.
 _DOUBT_OF_WORDS, _DOUBT_OF_CODES = 0.1, 0.01  # How much of its ordinary count a name keeps when vouched for.
 _EXCESS = 0.5  # The share of a form's unvouched occurrences that is ordinary whatever their contexts.
-_MAJOR, _MINOR_SHARE = (
-    12,
-    1e-3,
-)  # Beyond so many entities, or below this share, one needs a cue to be weighed.
+_MAJOR = 6  # Beyond so many of a form's entities,
+_MINOR_SHARE = 3e-3  # or below this share of the first, one needs a cue to be weighed.
 
 
 @dataclass(frozen=True)
