@@ -1,4 +1,4 @@
-"""The analyst's loop: what reviewing names and updating do to link F1, and the report's and server's speed."""
+"""What reviewing names and updating do to link F1, and the speed of the report and the server."""
 
 import json
 import re
@@ -98,7 +98,9 @@ def count_differences(report, model, posts):
 def concurrent_clients(folder, texts):
     """Each client tags its own posts, with one correction halfway. Gives right answers and their rate."""
     model = byname.load(folder)
-    expected = [[list(mention[:2]) + [mention.product] for mention in model.tag(text)] for text in texts]
+    expected = [
+        [[mention.start, mention.end, mention.product] for mention in model.tag(text)] for text in texts
+    ]
 
     def client(number):
         connection, right = HTTPConnection("127.0.0.1", port, timeout=60), 0

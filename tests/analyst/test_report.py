@@ -62,6 +62,18 @@ def test_totals_stay_whole_when_lists_are_cut(model, posts, tmp_path, monkeypatc
     assert 0 < sum(map(len, cut["examples"].values())) < 20
 
 
+def test_an_example_marks_the_mentions_near_its_own(model, tmp_path):
+    text = f"Okkaro Pikkolo {'blah ' * 100} Velmora Corvane S2 or Okkaro Zephra X7"
+    page.write_report(model, read_records(["Tarnwick Breeze", text]), tmp_path / "r.html")
+    data = data_of(tmp_path / "r.html")
+    marked = {
+        data["subjects"][int(at)]["name"]: [piece[0] for piece in example[3] if isinstance(piece, list)]
+        for at, (example,) in data["examples"].items()
+    }
+    assert marked["Okkaro Pikkolo"] == ["Okkaro Pikkolo"]
+    assert marked["Okkaro Zephra X7"] == ["Velmora Corvane S2", "Okkaro Zephra X7"]
+
+
 def test_no_posts_is_an_error_and_writes_nothing(model, tmp_path):
     with pytest.raises(byname.BynameError, match="no posts"):
         page.write_report(model, [], tmp_path / "r.html")

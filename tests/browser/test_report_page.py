@@ -71,4 +71,4 @@ def test_every_view_fits_a_phone(kind, report, model, posts, labelled):
         expect(page.locator(".card").first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
     if kind == "entities":
-        expect(page.locator("tbody a")).to_have_text(["Tarsk", "Oriel Vance"])
+        expect(page.locator("tbody td:not(.number)")).to_have_text(["Tarsk LOC", "Oriel Vance PER"])

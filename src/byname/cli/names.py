@@ -42,9 +42,8 @@ def names(
     limit: Annotated[int, typer.Option(min=0, help="Rows in each list on screen; 0 for all.")] = 25,
 ) -> None:
     """Show what the forum calls each product, the names to decide on, and those the catalog lacks."""
-    from byname.formats.atomic import refuse_overwrite
-
-    refuse_overwrite(output, [model, model / "corrections.csv", model / "manifest.json"])
+    if output and output.resolve().parent == model.resolve():
+        raise BynameError("is inside the model's folder; choose another output", output)
     linker = load_products(model)
     wanted = None if product is None else linker.finder.find(product)
     if export in (Export.spacy, Export.query, Export.lucene):

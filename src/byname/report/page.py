@@ -28,6 +28,10 @@ MOST_PAIRS = 30_000
 EXAMPLE_BYTES = 4_000_000
 MOST_PERIODS = 72
 
+# A small forum is cut into longer periods, so that its trend is more than noise.
+_MENTIONS_A_PERIOD = 20
+_FEW_PERIODS = 14
+
 # Each with how Polars cuts it and how it is written.
 _PERIODS = (
     ("day", "1d", "%Y-%m-%d"),
@@ -146,9 +150,10 @@ def _trend(days: pl.DataFrame) -> tuple[str, list[str], pl.DataFrame]:
     first, last = days["day"].min(), days["day"].max()
     if not isinstance(first, date) or not isinstance(last, date):
         return "day", [], days.with_columns(period=pl.lit(0, pl.UInt32))
+    most = min(max(int(days["mentions"].sum()) // _MENTIONS_A_PERIOD, _FEW_PERIODS), MOST_PERIODS)
     for period, every, written in _PERIODS:  # noqa: B007 - the last one tried is the one used
         starts = pl.date_range(pl.lit(first).dt.truncate(every), last, every, eager=True)
-        if len(starts) <= MOST_PERIODS:
+        if len(starts) <= most:
             break
     numbered = days.with_columns(period=starts.search_sorted(days["day"], "right") - 1)
     return (

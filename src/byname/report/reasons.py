@@ -63,4 +63,5 @@ def _token(evidence: TokenEvidence, method: str) -> Reasoned:
         ]
     else:
         reasons = [f"{part.name}: {part.value:+.2f} to the log-odds of {candidate}." for part in parts]
-    return Reasoned(start, end, text, label, "not in an entity" if label == "O" else label, tuple(reasons))
+    outside = "not in an entity" + (f"; {candidate} came nearest" if candidate else "")
+    return Reasoned(start, end, text, label, outside if label == "O" else label, tuple(reasons))

@@ -17,6 +17,7 @@ EXAMPLES = 20
 MOST_COMPARED = 8
 """A post that names more subjects than this is a list, not a comparison."""
 
+_POST_APART = 1 << 32  # More than any offset, so that a post and an offset make one number.
 _PARTS = 16  # Partial sums held before they are added up.
 _WITH_EXAMPLES = 3000  # Subjects, commonest first, whose examples are kept once there are more.
 
@@ -148,13 +149,24 @@ def _examples(frame: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     firsts = rows.unique(["subject", "post"], keep="first").select("subject", "post", "start", "end")
     lots = frame.select(pl.struct("id", "text").hash()).to_series()
     drawn = _lowest(firsts.with_columns(lot=lots.gather(firsts["post"])))
-    marks = rows.group_by("post").agg(marks=pl.struct("start", "end", "subject"))
-    drawn = drawn.hstack(frame[drawn["post"]]).join(marks, on="post").drop("post")
+    drawn = drawn.hstack(frame[drawn["post"]]).with_columns(marks=_nearby(rows, drawn)).drop("post")
     # One character more than is shown tells that the post goes on.
     offset = (pl.col("start") - REACH - 1).clip(0)
     # Concatenating copies the slice, which lets the batch's buffer go.
     text = pl.col("text").str.slice(offset, pl.col("end") + REACH + 1 - offset) + ""
     return drawn.with_columns(text, pl.col("title").str.head(REACH), offset=offset)
+
+
+def _nearby(rows: pl.DataFrame, drawn: pl.DataFrame) -> pl.Series:
+    """For each drawn mention, the list of those within reach. A long post may hold thousands of others."""
+    places = rows["post"] * _POST_APART + rows["start"]
+    first, last = (
+        places.search_sorted(drawn["post"] * _POST_APART + edge)
+        for edge in (drawn["start"] - REACH, drawn["end"] + REACH)
+    )
+    runs = pl.select(at=pl.int_ranges(first, last)).with_row_index().explode("at")
+    marks = runs.with_columns(marks=rows.select("start", "end", "subject").to_struct().gather(runs["at"]))
+    return marks.group_by("index", maintain_order=True).agg("marks")["marks"]
 
 
 def _lowest(examples: pl.DataFrame) -> pl.DataFrame:

@@ -32,7 +32,7 @@ let charts = [];
 
 const ranked = (level) => (level === "subject" ? known : groups.filter((group) => group.by === level));
 const route = (one) => `#${one.by ? "group" : "subject"}/${one.at}`;
-const link = (one) => h("a", { href: route(one) }, one.name);
+const link = (one) => [h("a", { href: route(one) }, one.name), one.type && h("span.muted", ` ${one.type}`)];
 const share = (one) => one.mentions / (totals.known || 1);
 const setting = (name, options) => choices(options, state[name], (value) => { state[name] = value; draw(); });
 
@@ -104,7 +104,8 @@ function voiceColumns(level, rows) {
     value: (row) => row.names.filter(({ name }) => folded(name) !== folded(row.name)).slice(0, 4).map(({ name }) => name).join(", "),
     show: (row) => h("span.muted", called.value(row)),
   };
-  return [linked(ONE, (row) => row), ...ids, ...facts, ...(ofProducts ? [optional(called)] : []), ...counts];
+  const name = { ...linked(ONE, (row) => row), show: (row) => link(row)[0] };
+  return [name, ...ids, ...facts, ...(ofProducts ? [optional(called)] : []), ...counts];
 }
 
 const limited = (shown, all) => (shown < all ? ` Only the commonest ${number(shown)} of ${number(all)} are listed.` : "");
@@ -121,7 +122,8 @@ function chart(label, config, size = "") {
   return h(`div.chart${size}`, canvas);
 }
 
-const shortened = (text, most) => ([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
+// The end of a name is what tells it from its siblings.
+const shortened = (text, most) => ([...text].length > most ? `…${[...text].slice(1 - most).join("")}` : text);
 const timeAxis = { grid: { display: false }, ticks: { maxRotation: 0, autoSkipPadding: 24 } };
 
 function voiceCard(rows, level) {
@@ -147,7 +149,7 @@ function voiceCard(rows, level) {
       onHover: ({ native }) => { native.target.style.cursor = "pointer"; },
       scales: {
         x: { display: false, max: top[0]?.mentions },
-        y: { grid: { display: false }, border: { display: false }, ticks: { color: "#171a2b", autoSkip: false, callback: (at) => shortened(top[at].name, 24) },
+        y: { grid: { display: false }, border: { display: false }, ticks: { color: "#171a2b", autoSkip: false, callback: (at) => shortened(top[at].name, innerWidth < 500 ? 24 : 30) },
           // Chart.js would clip labels that take over a third of a narrow chart.
           afterFit: (axis) => { axis.width = Math.max(0, ...axis.ticks.map(({ label }) => axis.ctx.measureText(label).width)) + 16; } },
       },
@@ -160,13 +162,11 @@ function voiceCard(rows, level) {
 }
 
 function trendCard(rows, size) {
-  if (periods.length < 2 || !rows.length) {
-    return card("Over time", null, null, h("p.empty", periods.length ? "Too little to show a trend." : "The posts have no dates."));
-  }
+  if (periods.length < 2 || !rows.length) return null;
   const top = rows.slice(0, COLOURS.length), asShare = state.scale === "share";
   // The chart starts where these names do, not at the forum's first post or a stray early mention.
   const sums = periods.map((_, at) => top.reduce((sum, one) => sum + (one.trend[at] ?? 0), 0));
-  const first = Math.max(0, sums.findIndex((sum) => sum > Math.max(...sums) / 100) - 1);
+  const peak = Math.max(...sums), first = Math.max(0, sums.findIndex((sum) => sum > peak / 100) - 1);
   const values = (one) => periods.map((_, at) => {
     const count = one.trend[at] ?? 0, total = data.trendTotals[at];
     return !asShare ? count : total >= LEAST_FOR_SHARE ? count / total : null;
@@ -228,8 +228,8 @@ const views = {
         tile(number(totals.knownSubjects), `${MANY.toLowerCase()} mentioned`),
         ofProducts && tile(number(totals.names), "names in use")),
       Object.keys(levels).length > 1 && h("div.row", h("span.muted", "Count by"), setting("level", levels)),
-      h("div.pair.wide-right", voiceCard(rows, state.level), trendCard(rows)),
-      ofProducts ? h("div.pair", pairsCard("Most compared", 6), unknownCard(6)) : pairsCard("Most often together", 6),
+      h("div.pair", voiceCard(rows, state.level), trendCard(rows),
+        pairsCard(ofProducts ? "Most compared" : "Most often together", 6), ofProducts && unknownCard(6)),
     ];
   },
 
@@ -269,8 +269,8 @@ const views = {
       h("div.tiles", tile(number(one.mentions), "mentions"), tile(number(one.posts), "posts"),
         one.known && tile(percent(share(one)), `share of voice, rank ${number(known.indexOf(one) + 1)}`),
         tile(one.confidence.toFixed(2), "mean confidence")),
-      periods.length > 1 && trendCard([one], ".low"),
-      h("div.pair", tableCard("What people call it", "Case, spaces and hyphens aside.", "names", called, one.names, { size: 8 }),
+      trendCard([one], ".low"),
+      h("div.pair", ofProducts && tableCard("What people call it", "Case, spaces and hyphens aside.", "names", called, one.names, { size: 8 }),
         tableCard(`${COMPARED} with`, comparedNote, "pairs", rivals, one.rivals, { size: 8 })),
       card("Posts", `${number(examples.length)} of ${number(one.posts)}, drawn at random`, null,
         examples.length ? examples.map((example) => post(example, one.at)) : h("p.empty", "There was no room for these. byname tag lists them all.")),
@@ -284,7 +284,7 @@ const views = {
     return [
       h("div.row", h("h2.large", group.name), h("span.badge", levels[group.by])),
       h("div.tiles", tile(number(group.mentions), "mentions"), tile(number(group.posts), "posts"), tile(percent(share(group)), "share of voice")),
-      periods.length > 1 && trendCard(members),
+      trendCard(members),
       tableCard(MANY, null, MANY.toLowerCase(), voiceColumns("subject", members), members),
     ];
   },
@@ -328,7 +328,7 @@ function leaveSearch() {
   scrollTo(0, 0);
 }
 
-const dates = totals.first ? `, ${totals.first} to ${totals.last}` : "";
+const dates = totals.first ? `, with mentions from ${totals.first} to ${totals.last}` : "; no dates, so no trends";
 document.getElementById("scope").textContent = counted(totals.posts, "post") + dates;
 search.addEventListener("input", draw);
 addEventListener("hashchange", leaveSearch);
