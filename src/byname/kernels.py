@@ -1,5 +1,6 @@
 """How byname compiles its inner loops."""
 
+import logging
 import re
 import sys
 import zlib
@@ -9,12 +10,34 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Row = Any
+"""One record of a structured array, which a kernel reads and writes in place."""
 F = TypeVar("F", bound=Callable[..., Any])
 
 _INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Says, once, why the first use is slow."""
+
+    announced = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.announced and started.data["dispatcher"].py_func.__module__.startswith("byname."):
+            self.announced = True
+            logging.getLogger("byname").warning(
+                "Compiling byname's kernels. This takes a moment, on first use only."
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 @cache

@@ -1,6 +1,7 @@
 """The `byname` command. Each subcommand imports its work only when it runs, so that help is instant."""
 
 import os
+import signal
 import sys
 
 import typer
@@ -42,6 +43,7 @@ app.command()(demo)
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # Unwinding removes a half-written output.
     try:
         with progress.shown():
             app()

@@ -20,6 +20,8 @@ def cluster(
     column: options.Columns = None,
     encoding: options.Encoding = None,
     on_error: options.Errors = options.OnError.stop,
+    format: options.Format = None,
+    date_order: options.DateOrder = None,
 ) -> None:
     """Group words that are used alike, by Brown clustering."""
     from byname.clusters.paths import format_paths
@@ -31,7 +33,9 @@ def cluster(
 
     refuse_overwrite(output, posts)
     with open_bytes(output) as write:
-        frames = read_files(posts, options.reading(column, encoding, on_error))
+        frames = read_files(
+            posts, options.reading(column, encoding, on_error, format=format, date_order=date_order)
+        )
         forum = Forum.read(frames, sample_bytes=sample_mb * 1_000_000)
         found = cluster_words(forum.batch.text, forum.tokens, clusters=clusters, min_count=min_count)
         if not found.paths:

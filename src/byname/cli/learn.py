@@ -47,11 +47,11 @@ def learn(
     check_destination(output)
     unwanted = None
     if negatives:
-        with open_text(negatives) as lines:
+        with open_text(negatives, encoding) as lines:
             unwanted = [line.strip() for line in lines if line.strip()]
     model = api.learn(
         posts,
-        read_catalog(catalog),
+        read_catalog(catalog, encoding),
         method=method.value,
         negatives=unwanted,
         features=None if features is None else features.split(","),
@@ -61,11 +61,11 @@ def learn(
     typer.echo(f"Saved {output}", err=True)
 
 
-def read_catalog(path: Path) -> "Catalog":
+def read_catalog(path: Path, encoding: str | None = None) -> "Catalog":
     """Read a catalog, and tell of the rows that were merged or left out."""
     from byname.products.catalog import Catalog
 
-    catalog = Catalog.read(path)
+    catalog = Catalog.read(path, encoding=encoding)
     for note in catalog.notes[:_NOTES_SHOWN]:
         typer.echo(note, err=True)
     if len(catalog.notes) > _NOTES_SHOWN:
@@ -89,4 +89,4 @@ def given_or_learned(
         or Path("-") in posts
     ):
         raise BynameError("--catalog reads the posts twice, so they must be files")
-    return api.learn(posts, read_catalog(catalog), reading=reading)
+    return api.learn(posts, read_catalog(catalog, reading.encoding), reading=reading)

@@ -25,7 +25,7 @@ def update(
     result = api.update(
         model,
         posts or None,
-        catalog=read_catalog(catalog) if catalog else None,
+        catalog=read_catalog(catalog, encoding) if catalog else None,
         reading=options.reading(column, encoding, on_error, format=format, date_order=date_order),
     )
     if not result.changed:

@@ -64,7 +64,7 @@ class Forum:
 
 
 def _sample_threads(frames: Iterable[pl.DataFrame], budget: int) -> pl.DataFrame:
-    """The threads of lowest hash that fit the budget, in their order, holding at most twice that on the way."""
+    """The threads of lowest hash that fit the budget, in order, holding at most twice that on the way."""
     kept: list[pl.DataFrame] = []
     size = 0
     with stage("Reading posts") as advance:

@@ -113,7 +113,9 @@ def _holds_model(folder: Path) -> bool:
 def _is_unused(folder: Path) -> bool:
     """Whether the folder holds at most what an interrupted save leaves."""
     leftovers = set(_array_files(folder))
-    return all(path.name.startswith(".") and path.is_file() or path in leftovers for path in folder.iterdir())
+    return all(
+        (path.name.startswith(".") and path.is_file()) or path in leftovers for path in folder.iterdir()
+    )
 
 
 def _array_files(folder: Path) -> Iterator[Path]:

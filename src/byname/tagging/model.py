@@ -14,7 +14,7 @@ from byname.errors import BynameError
 from byname.kernels import Array
 from byname.tagging import folder
 from byname.tagging.folder import Stored
-from byname.text.posts import BODY, ZONES, Alternative, Batch, Mention, Texts
+from byname.text.posts import BODY, NO_CONTEXT, ZONES, Alternative, Batch, Mention, Texts
 
 if TYPE_CHECKING:
     import polars as pl
@@ -24,8 +24,6 @@ if TYPE_CHECKING:
 Frame = TypeVar("Frame")
 
 MAX_ALTERNATIVES = 20
-_BLANK = Texts.blank(1)
-_UNDATED = np.full(1, np.nan, np.float32)
 _SLICE = 1 << 14  # Posts of a frame that are copied into one buffer at a time.
 
 
@@ -51,7 +49,7 @@ class Model(ABC):
         """
 
     def resolver(self, alternatives: int = 0) -> Callable[[Any], Array]:
-        """A function from what `scan` returns to FOUND rows. It sees batches in order and may remember them."""
+        """A function from what `scan` returns to FOUND rows. It sees batches in order, and may remember."""
         return lambda found: cast(Array, found)
 
     @abstractmethod
@@ -220,16 +218,16 @@ class Model(ABC):
 
 def one_post(text: str, title: str | None, board: str | None, time: str | date | float | None) -> Batch:
     """A batch of one, built without a data frame."""
-    year = _UNDATED
+    no_title, no_board, thread, year = NO_CONTEXT
     if time is not None:
         from byname.formats.posts import parse_year
 
         year = np.full(1, parse_year(time), np.float32)
     return Batch(
         Texts.one(text),
-        Texts.one(title) if title else _BLANK,
-        Texts.one(board) if board else _BLANK,
-        _BLANK,
+        Texts.one(title) if title else no_title,
+        Texts.one(board) if board else no_board,
+        thread,
         year,
     )
 

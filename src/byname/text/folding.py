@@ -27,7 +27,8 @@ _ACCENTS_AND_INVISIBLES = re.compile(
 _TYPOGRAPHY = str.maketrans("‘’ʼ´“”‐‑‒–−ı", "''''\"\"-----i")
 # Scripts that put no space between a name and the next word: each character is a token.
 _UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f]"
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff"
+    "\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f]"
 )
 
 
@@ -62,7 +63,7 @@ def _classify(character: str) -> int:
 
 @cache
 def _table() -> Array:
-    """For each code point, `place << 9 | length << 4 | class`, where its folded form is `table[place:][:length]`."""
+    """By code point, `place << 9 | length << 4 | class`; the folded form is `table[place:][:length]`."""
     entries: list[int] = []
     spellings: list[int] = []
     for character in map(chr, range(_TABULATED)):
@@ -78,7 +79,7 @@ def _entry(index: int) -> int:
     return int(_table()[index])
 
 
-@overload(_entry)  # type: ignore[untyped-decorator]
+@overload(_entry)
 def _compiled_entry(index):  # type: ignore[no-untyped-def]
     """Build the table only while compiling: cached kernels carry it inside them."""
     table = _table()

@@ -29,7 +29,8 @@ def _tags(*, inline: str, block: str, quotation: str, hidden: str) -> Array:
 
 
 _HTML = _tags(
-    inline="a abbr b big cite code del em font i img ins kbd mark s small span strike strong sub sup tt u wbr",
+    inline="a abbr b big cite code del em font i img ins kbd mark "
+    "s small span strike strong sub sup tt u wbr",
     block="article aside body br center dd details div dl dt figcaption figure h1 h2 h3 h4 h5 h6 hr html "
     "iframe li ol p pre section summary table tbody td th thead tr ul",
     quotation="blockquote q quote",
@@ -164,7 +165,7 @@ def link_target_end(data: Array, at: int, end: int) -> int:
 
 @rare_step
 def address_end(data: Array, word: np.uint64, at: int, end: int) -> int:
-    """Where a web or mail address stops, given its first word, which stops at byte `at`; `at` if it is none."""
+    """Where a web or mail address stops whose first word stops at byte `at`; `at` if there is none."""
     first = byte_at(data, at, end)
     certain = word == _WWW and first == ord(".") and is_letter(byte_at(data, at + 1, end))
     certain |= first == ord(":") and byte_at(data, at + 1, end) == byte_at(data, at + 2, end) == ord("/")

@@ -25,7 +25,9 @@ def _load(typing_context: Any, data: Any, at: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        return builder.load(builder.bitcast(builder.gep(start, [arguments[1]]), ir.IntType(64).as_pointer()), align=1)
+        return builder.load(
+            builder.bitcast(builder.gep(start, [arguments[1]]), ir.IntType(64).as_pointer()), align=1
+        )
 
     return types.uint64(data, types.int64), generate
 
@@ -41,7 +43,9 @@ def _octet(data: Array, at: int) -> np.uint64:
 
 
 @step
-def alphanumerics(data: Array, at: int, end: int, key: np.uint64) -> tuple[int, np.uint64, np.uint64, np.uint64, np.uint64]:
+def alphanumerics(
+    data: Array, at: int, end: int, key: np.uint64
+) -> tuple[int, np.uint64, np.uint64, np.uint64, np.uint64]:
     """Take up to eight ASCII letters and digits from byte `at`.
 
     Returns how many, `key` extended by them, and the top bit of each that is lower case, upper case, a digit.
@@ -50,11 +54,12 @@ def alphanumerics(data: Array, at: int, end: int, key: np.uint64) -> tuple[int, 
     plain, lowered = ~octet & _TOP, octet & _LOW_BITS | _CASE_BIT
     letters = (lowered + _FROM_A) & ~(lowered + _PAST_Z) & plain
     digits = ((octet & _LOW_BITS) + _FROM_0) & ~((octet & _LOW_BITS) + _PAST_9) & plain
-    size = min(np.int64(trailing_zeros(~(letters | digits) & _TOP)) >> 3, end - at)
+    unbroken: int = np.int64(trailing_zeros(~(letters | digits) & _TOP)) >> 3  # type: ignore[assignment]
+    size = min(unbroken, end - at)
     taken = _FIRST_BYTES[np.uint64(size)]
     folded = (lowered & taken) << np.uint64((64 - 8 * size) & 63)  # Leading zeros add nothing to a key.
     key *= _POWERS[np.uint64(size)]
     for place in range(8):
         key += (folded >> np.uint64(8 * place) & _BYTE) * _POWERS[7 - place]
     small = octet << _TWO
-    return size, key, letters & small & taken, letters & ~small & taken, digits & taken  # type: ignore[return-value]
+    return size, key, letters & small & taken, letters & ~small & taken, digits & taken

@@ -17,7 +17,8 @@ MATCH = np.dtype([("post", "i4"), ("first", "i4"), ("last", "i4"), ("phrase", "i
 
 _POWERS = np.array([pow(int(BASE), size, 2**64) for size in range(256)], np.uint64)
 _OPEN, _CLOSE, _APART = (np.uint64(ord(character)) for character in "()-")
-_WHOLE = np.uint64(1 << 40)  # Added to a key, and again if it has a capital, to mark a whole phrase among the prefixes.
+# Added to a key, and again if it has a capital, to mark a whole phrase among the prefixes.
+_WHOLE = np.uint64(1 << 40)
 _BITS_PER_PHRASE = 64  # Room for a phrase's few new prefixes, with few false alarms.
 _LONGEST = 24  # Tokens in a phrase. It bounds the work on any text.
 
@@ -38,7 +39,15 @@ class Phrases(NamedTuple):
         prefixes = np.zeros(1 << (texts.size * _BITS_PER_PHRASE // 8 + 1024).bit_length(), np.uint8)
         _mark_prefixes(texts.data, tokens.rows, tokens.bounds, prefixes)
         keys = span_keys(tokens.rows, tokens.bounds[:-1], tokens.bounds[1:])
-        _mark_all(prefixes, np.concatenate([keys + _WHOLE * np.uint64(1 + HAS_UPPER), (keys if capitalised is None else keys[~capitalised]) + _WHOLE]))
+        _mark_all(
+            prefixes,
+            np.concatenate(
+                [
+                    keys + _WHOLE * np.uint64(1 + HAS_UPPER),
+                    (keys if capitalised is None else keys[~capitalised]) + _WHOLE,
+                ]
+            ),
+        )
         return Phrases.restore(keys, prefixes)
 
     @staticmethod
@@ -136,7 +145,9 @@ def _mark_prefixes(data: Array, rows: Array, bounds: Array, prefixes: Array) -> 
                     key, _ = extend(key, 0, point)
                     letters = letters + 1 if class_of(point) != DIGIT else 0
                     inside = class_of(character_at(data, at, np.int64(row["end"]))[0]) != DIGIT  # type: ignore[arg-type]
-                    if not (inside and letters == 2):  # Too many names begin with the letters of "to" or "it".
+                    if not (
+                        inside and letters == 2
+                    ):  # Too many names begin with the letters of "to" or "it".
                         _mark(prefixes, key)
             _mark(prefixes, span_key(rows, bounds[phrase], index + 1))
             shape = row["shape"]
@@ -195,7 +206,7 @@ def match_from(
                     match = matches[count]
                     match["post"], match["first"], match["last"], match["phrase"] = post, first, last, phrase
                 count += 1
-            if last == limit or rows[last]["gap"] == LINE:
+            if last == limit or rows[last]["gap"] == LINE or rows[last]["kind"] == HASHTAG:
                 break
             row = rows[last]
             if _is_silent(rows, last):

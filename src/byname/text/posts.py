@@ -30,7 +30,7 @@ FOUND = np.dtype(
 )
 """A mention inside a batch: byte offsets into its buffer, and an index into the model's labels or NO_LABEL.
 
-Rows are in text order. A row of rank 0 is a mention; the rows of rank 1, 2, ... after it are its alternatives.
+Rows are in text order. A row of rank 0 is a mention; those of rank 1, 2, ... after it are its alternatives.
 """
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -137,6 +137,10 @@ class Batch(NamedTuple):
             text, title, board, thread = (column.part(first, last) for column in self[:4])
             yield first, Batch(text, title, board, thread, self.year[first:last])
             first = last
+
+
+NO_CONTEXT = Texts.blank(1), Texts.blank(1), Texts.blank(1), np.full(1, np.nan, np.float32)
+"""The title, board, thread and year of one post that has none."""
 
 
 class Alternative(NamedTuple):

@@ -195,7 +195,16 @@ def _word(data: Array, start: int, end: int, rows: Array, count: int) -> int:
                 return _prefixed(
                     data, start, at + 1, end, rows, count, HANDLE
                 )  # Reddit's r/board and u/user.
-    _put(rows, count, start, at, key, at - start, WORD, _shape(_SHAPES[first], shape, _SHAPES[data[np.uint64(at - 1)]]))
+    _put(
+        rows,
+        count,
+        start,
+        at,
+        key,
+        at - start,
+        WORD,
+        _shape(_SHAPES[first], shape, _SHAPES[data[np.uint64(at - 1)]]),
+    )
     return at
 
 
@@ -238,7 +247,7 @@ def _inside_number(data: Array, at: int, end: int) -> bool:
         digits += 1
     if data[at] == ord(","):
         return digits == 3 and not is_letter(byte_at(data, at + 4, end))
-    return data[at] == ord(".") and digits > 0  # type: ignore[no-any-return]
+    return data[at] == ord(".") and digits > 0
 
 
 @rare_step

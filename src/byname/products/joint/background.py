@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from byname.kernels import Array, kernel, step
+from byname.kernels import Array, Row, kernel, step
 from byname.products.joint import tables
 from byname.products.joint.spans import neighbours
 from byname.text.keys import find
@@ -14,7 +14,7 @@ TYPICAL = 200
 
 
 @step
-def _role(row: Array) -> int:
+def _role(row: Row) -> int:
     if row["shape"] & HAS_DIGIT:
         return tables.CODE if row["shape"] & (HAS_LOWER | HAS_UPPER) else tables.NUMBER
     return tables.CAPITALISED if row["shape"] & HAS_UPPER and row["gap"] < SENTENCE else tables.WORD
@@ -43,7 +43,7 @@ def ordinary_neighbours(rows: Array, skipped: Array, words: Array, counts: Array
 
 @kernel
 def name_fits(rows: Array, places: Array, words: Array, around: Array) -> Array:
-    """How much likelier the neighbours of each of some tokens are beside a mention than beside a code or a name."""
+    """How much likelier the neighbours of some tokens are beside a mention than beside a code or a name."""
     fits = np.empty(len(places))
     for index, place in enumerate(places):
         role = tables.CODE if rows[place]["shape"] & HAS_DIGIT else tables.CAPITALISED

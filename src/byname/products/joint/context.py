@@ -1,12 +1,13 @@
 """What is known of a post before its text is read: its heading, board, date and thread."""
 
+from operator import is_
 from typing import NamedTuple
 
 import numpy as np
 
 from byname.kernels import Array, kernel, step
 from byname.text.keys import bytes_key, chain, key_table, slot_of
-from byname.text.posts import Batch, Texts
+from byname.text.posts import NO_CONTEXT, Batch, Texts
 
 SETTING = np.dtype(
     [
@@ -36,16 +37,22 @@ class Settings(NamedTuple):
     headings: Texts
     """Each distinct board name and title, as a post of two lines."""
     of_headings: Array
+    threaded: bool
 
     def point_to(self, spans: Array) -> None:
         """Tell each post which of the headings' `spans` are its own heading's."""
         _point_to(self.posts, spans, len(self.of_headings))
 
 
+_ALONE = Settings(np.array([(0, 0, 0, -1, 0, 0, -1)], SETTING), Texts.blank(0), np.zeros(0, SETTING), False)
+
+
 def settings_of(batch: Batch) -> Settings:
+    if all(map(is_, batch[1:], NO_CONTEXT)):
+        return _ALONE
     posts, data, offsets, of_headings = _settings(batch.title, batch.board, batch.thread, batch.year)
     data.flags.writeable = False
-    return Settings(posts, Texts(data, offsets), of_headings)
+    return Settings(posts, Texts(data, offsets), of_headings, len(batch.thread.data) > 0)
 
 
 @step
@@ -111,12 +118,13 @@ _THREAD = np.dtype([("key", "u8"), ("seen", "i8")])
 class Memory:
     """A small summary of each thread seen lately."""
 
+    summaries = NO_SUMMARIES
+    _threads = np.zeros(0, _THREAD)
+    _table = np.zeros((1, 2), np.uint64)
+    _count = _clock = 0
+
     def __init__(self, limit: int = THREADS) -> None:
-        self.summaries = NO_SUMMARIES
         self._limit = limit
-        self._threads = np.zeros(0, _THREAD)
-        self._table = np.zeros((1, 2), np.uint64)
-        self._count = self._clock = 0
 
     def admit(self, posts: Array) -> None:
         """Give each SETTING row that has a thread the `slot` of its summary."""

@@ -1,10 +1,10 @@
-"""P(entity | context): a mixture of what the title, thread, post, board, brand and whole forum lead one to expect."""
+"""P(entity | context): a mixture over the title, thread, post, board, family, brand and whole forum."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from byname.kernels import Array, step
+from byname.kernels import Array, Row, step
 from byname.products.joint import tables
 from byname.products.joint.context import SUMMARY
 from byname.products.joint.tables import (
@@ -46,7 +46,7 @@ class Scene(NamedTuple):
     """float64[2, SOURCES]: each source's weight here, and the same over the mass of its cues."""
     parts: Array
     """float64[SOURCES]: each source's part in the latest expectation."""
-    place: Array
+    place: Row
     cued: Array
     """bool[entities]: scratch space for marking the families of the cues."""
 
@@ -60,12 +60,12 @@ def _cue(scene: Scene, count: int, entities: Array, entity: int, source: int, ma
 
 
 @step
-def _speaks(span: Array) -> bool:
+def _speaks(span: Row) -> bool:
     return bool(span["state"] == CHOSEN and span["leader"] < 0 and span["zone"] != SIGNATURE)
 
 
 @step
-def recall(setting: Array, headings: Array, summaries: Array, expecting: Expecting, scene: Scene) -> int:
+def recall(setting: Row, headings: Array, summaries: Array, expecting: Expecting, scene: Scene) -> int:
     """Set the scene for a post with the cues of its heading and thread, and return how many there are."""
     board = find(expecting.boards.table, setting["board"]) if setting["board"] else -1
     scene.place["board"], scene.place["year"] = setting["board"], setting["year"]
@@ -123,7 +123,7 @@ def apportion(count: int, expecting: Expecting, scene: Scene) -> int:
 
 
 @step
-def timeliness(entity: Array, year: int, ages: Array) -> float:
+def timeliness(entity: Row, year: int, ages: Array) -> float:
     if not (entity["year"] and year):
         return 1.0
     return ages[max(0, min(int(year) - entity["year"] + tables.UNRELEASED, tables.AGES - 1))]  # type: ignore[no-any-return]

@@ -64,7 +64,8 @@ class Entities:
         )
         place = {brand: len(names) - len(lineups) + index for index, brand in enumerate(lineups)}
         brands = np.array([place[name.brand] for name in names], np.int32)
-        # A missing product has the key that its catalog row would have, and so keeps its counts when that comes.
+        # A missing product has the key that its catalog row would have, and so keeps its counts when that
+        # comes.
         keys = chain_all(phrase_keys(product.name for product in products), labels == SILENT)
         years = np.array([product.year or 0 for product in products], np.int32)
         return Entities(products, names, labels, brands, keys, years, lineups)

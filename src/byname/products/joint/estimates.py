@@ -17,9 +17,8 @@ from byname.text.keys import chain_all
 PRIOR = 20
 """The mentions after which what a forum shows counts as much as what was assumed of it."""
 
-_SOURCES = np.array(
-    [0.2, 0.25, 0.1, 0.1, 0.1, 0.15, 0.1]
-)  # Assumed weights, in the order of `tables.SOURCES`.
+# Assumed weights, in the order of `tables.SOURCES`.
+_SOURCES = np.array([0.2, 0.25, 0.1, 0.1, 0.1, 0.15, 0.1])
 _DOUBT_OF_WORDS, _DOUBT_OF_CODES = 0.1, 0.01  # How much of its ordinary count a name keeps when vouched for.
 _EXCESS = 0.5  # The share of a form's unvouched occurrences that is ordinary whatever their contexts.
 _MAJOR = 6  # Beyond so many of a form's entities,
@@ -86,7 +85,8 @@ class Estimator:
 
         forms = self._forms(entries, prominence[order])
         possible = self.barred(counts) == 0
-        # A common word that no catalog row held while the forum was read has never been counted as ordinary text.
+        # A common word that no catalog row held while the forum was read has never been counted as ordinary
+        # text.
         unread = (
             (occurrences == 0)
             & ~lexicon.has_digit
@@ -118,7 +118,7 @@ class Estimator:
         return forms
 
     def _doubts(self, credit: Credit, occurrences: Array) -> tuple[Array, Array]:
-        """How much of each form's ordinary count to believe, and how much of the form is ordinary regardless."""
+        """How much of each form's ordinary count to believe, and how much of it is ordinary regardless."""
         lexicon, limit, occurrences = self.lexicon, np.minimum(credit.limit, 1e9), np.maximum(occurrences, 1)
         distinctive = lexicon.core | (lexicon.kinds == tables.CODE)[lexicon.form] & ~lexicon.uses_rule(
             Rule.FRAGMENT
@@ -157,7 +157,7 @@ def date_keys(posted: Array, released: Array) -> Array:
 
 
 def _ages(counts: Counts, released: Array) -> tuple[Array, Array]:
-    """How much more a product of each age is talked about, and each entity's mean of that over the forum's dates."""
+    """How much more a product of each age is talked about, and each entity's mean over the forum's dates."""
     posted = np.unique(counts.dates.keys >> 16).astype(np.int64)
     years, stock = np.unique(released[released > 0], return_counts=True)
     seen = counts.dates.at(date_keys(posted[:, None], years))

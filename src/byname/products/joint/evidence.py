@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from byname.kernels import Array, kernel, step
+from byname.kernels import Array, Row, kernel, step
 from byname.products.joint import tables
 from byname.products.joint.tables import (
     CLASSES,
@@ -49,8 +49,8 @@ def _weigh(spans: Array, forms: Array, reading: Reading, weighing: Weighing) -> 
 
 
 @step
-def _ordinary_rate(span: Array, form: Array, seen: int, reading: Reading, weighing: Weighing) -> float:
-    """The surface's counted rate as ordinary text, as far as that is to be believed, plus its rate by chance."""
+def _ordinary_rate(span: Row, form: Row, seen: int, reading: Reading, weighing: Weighing) -> float:
+    """The surface's counted rate as ordinary text, as far as it is believed, plus its rate by chance."""
     usage, doubt = weighing.ordinary.values, 1.0
     if form["kind"] > tables.LETTERS or span["role"] == tables.CAPITALISED:
         doubt = np.sqrt(form["doubt"]) if span["case"] == tables.MIXED else form["doubt"]
@@ -64,7 +64,9 @@ def _ordinary_rate(span: Array, form: Array, seen: int, reading: Reading, weighi
     chance = span["chance"] * habitual * (_RECASED[span["case"]] if alone else 1.0)
     if seen < 0 or (alone and span["role"] != tables.CAPITALISED):
         chance = min(chance, reading.word_rates[tables.EDGE] * min(habitual, 1.0))
-    if seen < 0 and alone and span["role"] == tables.WORD:  # A small forum lacks many an everyday word.
+    if (
+        seen < 0 and alone and span["role"] == tables.WORD and not span["known"]
+    ):  # A small forum lacks many an everyday word.
         return 2 * reading.word_rates[tables.EDGE]  # type: ignore[no-any-return]
     if seen < 0:
         return chance  # type: ignore[no-any-return]
@@ -73,8 +75,8 @@ def _ordinary_rate(span: Array, form: Array, seen: int, reading: Reading, weighi
 
 
 @step
-def _fit(span: Array, count: float, reading: Reading, weighing: Weighing) -> float:
-    """How much likelier the neighbours are beside a mention than beside the surface's `count` ordinary uses."""
+def _fit(span: Row, count: float, reading: Reading, weighing: Weighing) -> float:
+    """How much likelier the neighbours are beside a mention than beside the `count` ordinary uses."""
     fit = 1.0
     # An opening capital has told all that the left side could.
     for side in range(span["case"] == tables.OPENING, tables.SIDES):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from byname.kernels import Array
+from byname.kernels import Row
 from byname.products.explanation import Explanation
 from byname.products.joint import tables
 from byname.products.joint.context import NO_SUMMARIES
@@ -41,12 +41,12 @@ def explain(model: "JointModel", batch: Batch) -> list[Explanation]:
         ranked=np.zeros((len(spans), _RIVALS), tables.ENTRY),
         parts=np.zeros((len(spans), tables.SOURCES), np.float32),
     )
-    link(spans, settings, headings, NO_SUMMARIES, linker.forms, linker.expecting, notes)
+    link(spans, settings.posts, headings, NO_SUMMARIES, linker.forms, linker.expecting, notes)
     reported = {
         row["end"]: row for row in report(spans, linker.forms, linker.expecting.entities, NO_NOTES.ranked)
     }
 
-    def explanation(start: int, end: int, row: Array | None, reasons: Iterator[str]) -> Explanation:
+    def explanation(start: int, end: int, row: Row | None, reasons: Iterator[str]) -> Explanation:
         before, written = len(text.between(0, start)), text.between(start, end)
         score, label = (round(float(row["score"]), 3), row["label"]) if row is not None else (0.0, -1)
         product = model.labels[label] if label >= 0 else None
@@ -73,22 +73,17 @@ def explain(model: "JointModel", batch: Batch) -> list[Explanation]:
             continue
         start = span["start"] if row is None else row["start"]
         explanations.append(explanation(start, span["end"], row, _reasons(model, span, index, notes)))
-    considered = set(spans["first"].tolist())
-    for _, first, last, _ in linker.phrases.match_longest(tokens).tolist():
-        start, end = tokens.rows["start"][first], tokens.rows["end"][last - 1]
-        if (
-            first not in considered
-            and end - start > 2
-            and not any(row["start"] <= start < row["end"] for row in reported.values())
-        ):
+    considered = [(span["start"], span["end"]) for span in spans]
+    for row in tokens.rows[find_all(linker.phrases.table, tokens.rows["key"].copy()) >= 0]:
+        if row["size"] > 2 and not any(start <= row["start"] < end for start, end in considered):
             reason = (
                 "Written this way it is an ordinary word in this forum, though a product's name holds it."
             )
-            explanations.append(explanation(start, end, None, iter([reason])))
+            explanations.append(explanation(row["start"], row["end"], None, iter([reason])))
     return sorted(explanations)
 
 
-def _reasons(model: "JointModel", span: Array, index: int, notes: Notes) -> Iterator[str]:
+def _reasons(model: "JointModel", span: Row, index: int, notes: Notes) -> Iterator[str]:
     linker = model.tables
     if span["leader"] >= 0:
         yield "A known name goes on with a number or a variant's word that no catalog row has."
@@ -98,30 +93,42 @@ def _reasons(model: "JointModel", span: Array, index: int, notes: Notes) -> Iter
         yield "No context could make a product likelier than that."
         return
     ranked = [
-        (_called(model, entity), float(share)) for entity, _, share in notes.ranked[index].tolist() if share > 0
+        (_called(model, entity), float(share))
+        for entity, _, share in notes.ranked[index].tolist()
+        if share > 0
     ]
     if linker.expecting.entities[span["entity"]]["label"] == tables.SILENT:
         yield "It most likely names a brand or a series, not one model."
     elif ranked:
-        yield f"The likeliest product is {ranked[0][0]} ({ranked[0][1]:.0%}): {_SOURCES[notes.parts[index].argmax()]}."
+        source = _SOURCES[notes.parts[index].argmax()]
+        yield f"The likeliest product is {ranked[0][0]} ({ranked[0][1]:.0%}): {source}."
     if len(ranked) > 1 and span["mention"] > 0.1:
-        yield f"The runner-up is {ranked[1][0]} ({ranked[1][1]:.1%}): it goes by this name less, or the context points to it less."
+        yield f"The runner-up is {ranked[1][0]} ({ranked[1][1]:.1%}): {_why_not(model, span, notes.ranked[index])}."
     yield f"The chance that it is ordinary text is {1 - span['mention']:.0%}."
 
 
-def _usage(model: "JointModel", span: Array) -> Iterator[str]:
+def _usage(model: "JointModel", span: Row) -> Iterator[str]:
     weighing, size = model.tables.weighing, model.counts.size
     seen = find_all(weighing.ordinary.table, np.array([span["surface"]]))[0]
     if seen < 0:
         yield "The forum hardly ever wrote it this way; it is known from the catalog."
     else:
         uses = weighing.ordinary.values[seen, tables.RATE] * size + 1
-        yield f"Written this way, it was a name in {weighing.ordinary.values[seen, tables.NAMED]:,.0f} of {uses:,.0f} uses in the forum."
+        named = weighing.ordinary.values[seen, tables.NAMED]
+        yield f"Written this way, it was a name in {named:,.0f} of {uses:,.0f} uses in the forum."
     around = weighing.around[span["beside"], np.arange(tables.SIDES)]
     fit = np.prod(around[:, tables.MENTION] / around[:, span["role"]])
     if max(fit, 1 / fit) > _NOTABLE:
         usual, unusual = ("a product's name", "ordinary words")[:: 1 if fit > 1 else -1]
-        yield f"The words on either side are {max(fit, 1 / fit):,.0f} times as usual beside {usual} as beside {unusual}."
+        yield f"Its neighbours are {max(fit, 1 / fit):,.0f} times as usual beside {usual} as beside {unusual}."
+
+
+def _why_not(model: "JointModel", span: Row, ranked: Array) -> str:
+    form, expecting = model.tables.forms[span["form"]], model.tables.expecting
+    entries = expecting.entries[form["first"] : form["last"]]
+    usual = entries["rate"] * expecting.entities["of_forum"][entries["entity"]]
+    first, second = (usual[entries["entity"] == entity].sum() for entity in ranked["entity"][:2])
+    return "this name means it less often" if second < first else "the context points away from it"
 
 
 def _called(model: "JointModel", entity: int) -> str:

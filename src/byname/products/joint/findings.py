@@ -40,10 +40,14 @@ class Findings:
     def mentions(self) -> Array:
         return self.lexicon.by_entity(self.uses)
 
-    @cached_property
-    def discussed(self) -> list[int]:
-        """The catalog rows that the forum mentions."""
-        return list(np.flatnonzero((self.mentions >= 1) & (self.lexicon.entities.labels >= 0)).tolist())
+    def mentioned(self, least: float = 1) -> list[int]:
+        """The catalog rows that the forum mentions so often."""
+        return list(np.flatnonzero((self.mentions >= least) & (self.lexicon.entities.labels >= 0)).tolist())
+
+    @staticmethod
+    def is_habit(count: int, chances: int) -> bool:
+        """Whether something that happened so often in so many chances is more than an accident."""
+        return count >= max(3, 0.1 * chances)
 
     @cached_property
     def counts(self) -> dict[str, int]:

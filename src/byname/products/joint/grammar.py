@@ -21,7 +21,7 @@ from byname.text.folding import fold
 
 
 class Rule(IntFlag):
-    """A step from a model's name to a form. The examples start from a "Zeta Comet S3 Ultra", number ZC-930F."""
+    """A step from a model's name to a form. Examples are of a "Zeta Comet S3 Ultra", number ZC-930F."""
 
     BRANDED = auto()  # zeta comet s3 ultra
     BRAND_VARIANT = auto()  # zed comet s3 ultra
@@ -91,8 +91,14 @@ def forms(product: Product, name: Name, lineup: Range, brand: Spellings) -> Iter
         ):
             yield from with_brand((*words[:-1], f"{words[-1]}s"), rules | _PLURAL, brand[:1])
     for words, rules in shortened:
-        if not rules & (_FRAGMENT | _NO_TAIL | _REORDERED):
-            yield from _abbreviations(name.brand, words, rules, short)
+        for form, steps in (
+            ()
+            if rules & (_FRAGMENT | _NO_TAIL | _REORDERED)
+            else _abbreviations(name.brand, words, rules, short)
+        ):
+            yield form, steps
+            if len(form) == 1 and len(form[0]) > 2 and form[0][-1].isdigit():
+                yield (f"{form[0]}s",), steps | _PLURAL
 
 
 def with_brand(words: Words, rules: int, brand: Spellings) -> Iterator[Form]:
@@ -107,7 +113,7 @@ def brand_spellings(brand: str, learned: Sequence[str]) -> Spellings:
     """A brand in full, then by each of its words, by its initials, and as the forum shortens it."""
     words = split(brand)
     letters = "".join(initials(brand).values())
-    variants = [(word,) for word in words if len(words) > 1 and len(word) > 2]
+    variants: list[Words] = [(word,) for word in words if len(words) > 1 and len(word) > 2]
     variants += [(letters,)] * (len(letters) > 1) + [split(variant) for variant in learned]
     return (
         [(words, _BRANDED), *((variant, _BRANDED | _BRAND_VARIANT) for variant in variants)] if words else []
@@ -157,8 +163,7 @@ def _dropping_front(model: Words, start: int, lineup: Range) -> int:
     if (
         any(map(has_digit, model[:start]))
         or lineup.descriptors.issuperset(model[start:])
-        or model[start] in lineup.modifiers
-        and model[:start] not in lineup.series
+        or (model[start] in lineup.modifiers and model[:start] not in lineup.series)
     ):
         return _FRAGMENT
     is_code = has_digit(model[start]) and (len(model[start]) > 2 or not model[start].isdigit())

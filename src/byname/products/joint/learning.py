@@ -9,8 +9,8 @@ from byname.products.forum import Forum
 from byname.products.joint import tables
 from byname.products.joint.counts import Counts, Tally
 from byname.products.joint.discovery import discover
-from byname.products.joint.findings import Findings
 from byname.products.joint.estimates import Estimator
+from byname.products.joint.findings import Findings
 from byname.products.joint.frozen import Linker
 from byname.products.joint.lexicon import Lexicon
 from byname.products.joint.lore import Lore
@@ -25,7 +25,9 @@ from byname.text.phrases import Phrases
 # told from the rest: learned sooner, they would explain the mentions away.
 FIRST_READING = (False,) * 3
 SECOND_READING = (False,) * 4 + (True,) * 4
-_SURE = 0.98  # A form that is a name this often is taken for one without a look at the shorter names inside it.
+_SURE = (
+    0.98  # A form that is a name this often is taken for one without a look at the shorter names inside it.
+)
 
 
 class Learned(NamedTuple):

@@ -146,23 +146,22 @@ def _entries(entities: Entities, lore: Lore) -> Iterator[tuple[str, int, int]]:
 
 
 def _unshadowed(keys: Array, entity: Array, rules: Array, entities: Entities) -> Array:
-    """The entries that are not better explained within their brand: "6s" is a model, not several of the "6"."""
+    """The entries that nothing of their own brand explains better."""
     within_brand, product = chain_all(keys, entities.brands[entity]), ~entities.silent[entity]
-    derived = rules & _DERIVED != 0
-    proper = ~derived & (rules & Rule.FRAGMENT == 0) & product
-    whole = proper & (rules & (Rule.NO_SERIES | Rule.NO_QUALIFIER) == 0) & (entities.labels[entity] >= 0)
-    shadowed = derived & _among(within_brand, within_brand[proper])
-    shadowed |= (rules & Rule.NO_SERIES != 0) & product & _among(within_brand, within_brand[whole])
-    shadowed |= (
-        product
-        & (rules & (Rule.NO_SERIES | Rule.FRAGMENT) != 0)
-        & _among(within_brand, within_brand[~product & (rules & Rule.PLURAL != 0)])
-    )
+
+    def by(steps: int) -> Array:
+        return np.asarray(rules & steps != 0)
+
+    def shared_with(better: Array) -> Array:
+        return np.asarray(find_all(key_table(within_brand[better]), within_brand) >= 0)
+
+    proper = product & ~by(_DERIVED | Rule.FRAGMENT)
+    whole = proper & ~by(Rule.NO_SERIES | Rule.NO_QUALIFIER) & (entities.labels[entity] >= 0)
+    shadowed = by(_DERIVED) & shared_with(proper)  # "6s" is a model, not several of the "6".
+    shadowed |= by(Rule.PLURAL) & by(Rule.INITIALS) & shared_with(product & ~by(Rule.PLURAL))
+    shadowed |= product & by(Rule.NO_SERIES) & shared_with(whole)  # A "Cherokee" is no "Grand Cherokee".
+    shadowed |= product & by(Rule.NO_SERIES | Rule.FRAGMENT) & shared_with(~product & by(Rule.PLURAL))
     return np.flatnonzero(~shadowed & (keys != 0))
-
-
-def _among(keys: Array, others: Array) -> Array:
-    return np.asarray(find_all(key_table(others), keys) >= 0)
 
 
 def _cheapest(keys: Array, entity: Array, weight: Array, among: Array) -> Array:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byname.kernels import Array, kernel, step
+from byname.kernels import Array, Row, kernel, step
 from byname.products.joint import cues, tables
 from byname.products.joint.cues import CHOSEN, COVERED, OPEN, Scene
 from byname.products.joint.tables import FORUM, SILENT, SOURCES, Expecting
@@ -55,7 +55,11 @@ def link(
 
     `headings` holds the linked spans of the headings that `settings` point to.
     """
-    weights, parts, cued = np.empty((2, SOURCES)), np.empty(SOURCES), np.zeros(len(expecting.entities), np.bool_)
+    weights, parts, cued = (
+        np.empty((2, SOURCES)),
+        np.empty(SOURCES),
+        np.zeros(len(expecting.entities), np.bool_),
+    )
     scene = Scene(np.empty(cues.MOST, cues.CUE), weights, parts, np.empty(1, cues.PLACE)[0], cued)
     _link_posts(spans, settings, headings, summaries, forms, expecting, scene, notes)
 
@@ -72,7 +76,9 @@ def _link_posts(
         while end < len(spans) and spans[end]["post"] == post:
             doubtful |= _at_a_glance(spans[end], forms[spans[end]["form"]], settings[post]["year"], expecting)
             end += 1
-        known = cues.recall(settings[post], headings, summaries, expecting, scene) if doubtful or noting else 0
+        known = (
+            cues.recall(settings[post], headings, summaries, expecting, scene) if doubtful or noting else 0
+        )
         weighed, again = -1, True
         for stage in range(_NOTING + noting):
             changed = False
@@ -96,7 +102,7 @@ def _link_posts(
 
 
 @step
-def _at_a_glance(span: Array, form: Array, year: int, expecting: Expecting) -> bool:
+def _at_a_glance(span: Row, form: Row, year: int, expecting: Expecting) -> bool:
     """Settle a span that no context could change, and say whether this one is still in doubt."""
     span["mention"], span["score"], span["state"], span["entity"] = 0, 0, OPEN, -1
     if span["evidence"] * form["most"] < _HOPELESS:
@@ -104,7 +110,9 @@ def _at_a_glance(span: Array, form: Array, year: int, expecting: Expecting) -> b
     span["entity"] = form["likeliest"]
     if form["last"] == form["first"] + 1:
         entity = expecting.entities[form["likeliest"]]
-        least = expecting.sources[FORUM] * min(entity["of_forum"] * cues.timeliness(entity, year, expecting.ages), 1.0)
+        least = expecting.sources[FORUM] * min(
+            entity["of_forum"] * cues.timeliness(entity, year, expecting.ages), 1.0
+        )
         if span["evidence"] * form["most"] * least > _CERTAIN:
             span["mention"], span["score"] = 1, 1 if span["leader"] < 0 else _UNLISTED
             return False
@@ -112,7 +120,7 @@ def _at_a_glance(span: Array, form: Array, year: int, expecting: Expecting) -> b
 
 
 @step
-def _is_due(span: Array, stage: int) -> bool:
+def _is_due(span: Row, stage: int) -> bool:
     if span["entity"] < 0:
         return False
     if stage == _ALONE:
@@ -124,9 +132,9 @@ def _is_due(span: Array, stage: int) -> bool:
 
 @step
 def _judge(
-    span: Array,
+    span: Row,
     index: int,
-    form: Array,
+    form: Row,
     expecting: Expecting,
     scene: Scene,
     count: int,
@@ -139,7 +147,10 @@ def _judge(
     total, best, likeliest = 1e-30, -1.0, -1
     for sweep in range(1 + noting):
         for entry in range(form["first"], form["last"]):
-            if entry >= form["minor"] and not scene.cued[np.uint64(expecting.entries[np.uint64(entry)]["family"])]:
+            if (
+                entry >= form["minor"]
+                and not scene.cued[np.uint64(expecting.entries[np.uint64(entry)]["family"])]
+            ):
                 continue
             entity = expecting.entries[entry]["entity"]
             expected = cues.expect(entity, expecting, scene, count)
@@ -159,7 +170,7 @@ def _judge(
 
 @step
 def _note(
-    span: Array,
+    span: Row,
     index: int,
     entry: int,
     share: float,

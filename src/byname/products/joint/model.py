@@ -9,24 +9,26 @@ from byname.kernels import Array
 from byname.products.catalog import Catalog
 from byname.products.explanation import Explanation, Suggestion
 from byname.products.joint import tables
-from byname.products.joint.context import NO_SUMMARIES, Memory, settings_of
+from byname.products.joint.context import NO_SUMMARIES, Memory, Settings, settings_of
 from byname.products.joint.counts import Counts
+from byname.products.joint.evidence import weigh
 from byname.products.joint.frozen import Linker
 from byname.products.joint.linking import NO_NOTES, link
 from byname.products.joint.lore import Lore
 from byname.products.joint.reporting import report
-from byname.products.joint.spans import describe
-from byname.products.joint.evidence import weigh
+from byname.products.joint.spans import NO_SPANS, describe
 from byname.products.model import ProductModel
 from byname.tagging.folder import Stored
-from byname.text.posts import Batch, Texts
+from byname.text.posts import FOUND, Batch, Texts
 from byname.text.signatures import Signatures
 from byname.text.tokens import Tokens, tokenize
 
 if TYPE_CHECKING:
     from byname.products.forum import Forum
 
-Scanned = tuple[Array, Array, Array]
+_NOTHING = np.zeros(0, FOUND)
+
+Scanned = tuple[Array, Settings, Array]
 """A batch's spans, its posts' settings, and the linked spans of its headings."""
 
 
@@ -52,37 +54,43 @@ class JointModel(ProductModel):
 
     def _spans(self, texts: Texts, tokens: Tokens) -> Array:
         phrases, forms, reading, weighing, _ = self.tables
-        spans = describe(texts.data, tokens.rows, phrases.match(tokens), forms, reading)
-        weigh(spans, forms, reading, weighing)
+        matches = phrases.match(tokens)
+        if not len(matches):
+            return NO_SPANS
+        spans = describe(texts.data, tokens.rows, matches, forms, reading)
+        if len(spans):
+            weigh(spans, forms, reading, weighing)
         return spans
 
     def recognise(self, batch: Batch, tokens: Tokens) -> Scanned:
-        settings = settings_of(batch)
-        headings = self._spans(settings.headings, tokenize(settings.headings))
-        link(
-            headings,
-            settings.of_headings,
-            headings,
-            NO_SUMMARIES,
-            self.tables.forms,
-            self.tables.expecting,
-            NO_NOTES,
-        )
-        settings.point_to(headings)
-        return self._spans(batch.text, tokens), settings.posts, headings
+        settings, headings = settings_of(batch), NO_SPANS
+        if len(settings.of_headings):
+            headings = self._spans(settings.headings, tokenize(settings.headings))
+            link(
+                headings,
+                settings.of_headings,
+                NO_SPANS,
+                NO_SUMMARIES,
+                self.tables.forms,
+                self.tables.expecting,
+                NO_NOTES,
+            )
+            settings.point_to(headings)
+        return self._spans(batch.text, tokens), settings, headings
 
     def linker(self, alternatives: int) -> Callable[[Scanned], Array]:
         memory, forms, expecting = Memory(), self.tables.forms, self.tables.expecting
 
         def resolve(scanned: Scanned) -> Array:
-            spans, posts, headings = scanned
-            memory.admit(posts)
-            notes = (
-                NO_NOTES._replace(ranked=np.zeros((len(spans), alternatives), tables.ENTRY))
-                if alternatives
-                else NO_NOTES
-            )
-            link(spans, posts, headings, memory.summaries, forms, expecting, notes)
+            spans, settings, headings = scanned
+            if settings.threaded:
+                memory.admit(settings.posts)
+            if not len(spans):
+                return _NOTHING
+            notes = NO_NOTES
+            if alternatives:
+                notes = notes._replace(ranked=np.zeros((len(spans), alternatives), tables.ENTRY))
+            link(spans, settings.posts, headings, memory.summaries, forms, expecting, notes)
             return report(spans, forms, expecting.entities, notes.ranked)
 
         return resolve

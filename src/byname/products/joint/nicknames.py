@@ -25,11 +25,8 @@ from byname.text.tokens import HAS_DIGIT, HAS_UPPER, SENTENCE
 
 _LEAST_USES = 5
 _NAMELIKE = 0.5  # The share of a nickname's uses that must look like mentions.
-_APPOSITIONS, _LOYALTY, _BRAND_LOYALTY = (
-    3,
-    0.45,
-    0.8,
-)  # How often it must stand beside one product, and how only.
+# How often it must stand beside one product, and how only.
+_APPOSITIONS, _LOYALTY, _BRAND_LOYALTY = (3, 0.45, 0.8)
 _COMPANY = 0.2  # The share of nearby mentions that a product needs to claim a clipping of its name.
 _PLAUSIBLE = 0.3  # The confidence at which a nickname is worth a person's look.
 _BRACKET = np.uint64(key_of("("))
@@ -97,7 +94,7 @@ def _candidates(findings: Findings) -> tuple[Array, Array]:
 
 
 def _company(findings: Findings, named: Array, places: Array) -> tuple[Array, Array, Array]:
-    """For each token: the entity in apposition to it, the nearest one in its post, and whether it touches none."""
+    """For each token: the entity in apposition, the nearest in its post, and whether it touches none."""
     rows, bounds = findings.forum.tokens
     post = np.searchsorted(bounds, places, "right") - 1
     following = np.searchsorted(named["first"], places)
@@ -114,7 +111,7 @@ def _company(findings: Findings, named: Array, places: Array) -> tuple[Array, Ar
 
 
 def _likeness(word: Array, fits: Array, size: int) -> Array:
-    """The share of each word's uses that are mentions, were its contexts a mixture of a name's and a word's."""
+    """The share of each word's uses that are mentions, if its contexts mix a name's and a word's."""
     likeness, uses = np.full(size, 0.5), np.bincount(word, minlength=size)
     for _ in range(10):
         odds = fits * (likeness / (1 - likeness))[word]
@@ -142,7 +139,7 @@ def _owner(
 
 
 def _is_clipped_from(text: str, name: Name) -> bool:
-    """Whether the text joins the starts of two or more of the name's words, its numbers whole and its last among them."""
+    """Whether the text joins the starts of several of the name's words, with all numbers and the last word."""
     words = (*name.brand, *name.model)
 
     def pieces() -> Iterator[str]:

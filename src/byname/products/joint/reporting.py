@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from byname.kernels import Array, kernel, step
+from byname.kernels import Array, Row, kernel, step
 from byname.products.joint.cues import CHOSEN, OPEN
-from byname.products.joint.tables import SILENT
+from byname.products.joint.tables import LETTERS, SILENT
 from byname.text.posts import FOUND, NO_LABEL
 
 FAINT = 0.1
@@ -12,8 +12,8 @@ FAINT = 0.1
 
 
 @step
-def _one_name(before: Array, span: Array, forms: Array, entities: Array) -> bool:
-    """Whether two mentions side by side are one: a brand or a nickname and a model, or a name and its number."""
+def _one_name(before: Row, span: Row, forms: Array, entities: Array) -> bool:
+    """Whether two adjacent mentions are one: a brand or nickname and a model, or a name and its number."""
     if not (
         span["joined"] and before["last"] == span["first"] and before["state"] == span["state"] == CHOSEN
     ):
@@ -26,6 +26,19 @@ def _one_name(before: Array, span: Array, forms: Array, entities: Array) -> bool
     )
 
 
+@step
+def _is_trim(before: Row, span: Row, forms: Array, entities: Array) -> bool:
+    """Whether a few letters right after one product's name say which version it is, and name no other."""
+    adjacent = span["joined"] and before["last"] == span["first"] and before["state"] == CHOSEN
+    other = before["entity"] != span["entity"] and entities[before["entity"]]["label"] >= 0
+    return bool(
+        adjacent
+        and other
+        and forms[span["form"]]["kind"] == LETTERS
+        and not forms[before["form"]]["nickname"]
+    )
+
+
 @kernel
 def report(spans: Array, forms: Array, entities: Array, ranked: Array) -> Array:
     """FOUND rows for the chosen spans that name a product, and for the doubtful ones that overlap none."""
@@ -34,6 +47,8 @@ def report(spans: Array, forms: Array, entities: Array, ranked: Array) -> Array:
     for index in range(len(spans)):
         span = spans[index]
         if span["state"] != CHOSEN and not (span["state"] == OPEN and span["score"] >= FAINT):
+            continue
+        if previous >= 0 and _is_trim(spans[previous], span, forms, entities):
             continue
         score = span["score"]
         if previous >= 0 and span["first"] < spans[previous]["last"]:
@@ -75,7 +90,7 @@ def report(spans: Array, forms: Array, entities: Array, ranked: Array) -> Array:
 
 
 @step
-def _runner_up(span: Array, index: int, place: int, entities: Array, ranked: Array) -> int:
+def _runner_up(span: Row, index: int, place: int, entities: Array, ranked: Array) -> int:
     """The next place in a span's ranking that holds another product."""
     while place < ranked.shape[1]:
         other = ranked[index, place]

@@ -1,4 +1,4 @@
-"""Expectation-maximisation: link the forum with the present tables, count what was found, and estimate again."""
+"""Expectation-maximisation: link the forum, count what was found, and estimate the tables again."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -13,10 +13,10 @@ from byname.products.joint.context import NO_SUMMARIES, Memory, settings_of
 from byname.products.joint.counts import Counts, Grouping, Tally
 from byname.products.joint.cues import CHOSEN, COVERED
 from byname.products.joint.estimates import Estimator, date_keys
+from byname.products.joint.evidence import weigh
 from byname.products.joint.lexicon import Lexicon
 from byname.products.joint.linking import NO_NOTES, Notes, link
 from byname.products.joint.spans import describe
-from byname.products.joint.evidence import weigh
 from byname.products.joint.tables import Expecting
 from byname.products.joint.usage import CASELESS, CASES, Usage
 from byname.text.keys import chain_all
@@ -24,16 +24,14 @@ from byname.text.phrases import Phrases
 from byname.text.posts import BODY
 from byname.text.tokens import Tokens, tokenize
 
-_FIRST_GUESS = np.array(
-    [0.9, 0.9, 0.5, 0.9, 0.9]
-)  # The most that each kind of form is first taken for a name.
+# The most that each kind of form is first taken for a name.
+_FIRST_GUESS = np.array([0.9, 0.9, 0.5, 0.9, 0.9])
 _PURE = (
     0.8  # Surfaces that are names this often show how names are used; a doubtful one would teach its doubt.
 )
-_BARRED_USES, _BARRED_SHARE = (
-    200,
-    0.003,
-)  # A form in one case this common, and this seldom a name, is never one.
+_TRACE = 0.001  # What an occurrence inside a longer name counts, to show that its form was looked for.
+_BARRED_USES = 200  # A form that is this common in one case,
+_BARRED_SHARE = 0.006  # and this seldom a name, is never one.
 
 
 class Study:
@@ -63,12 +61,13 @@ class Study:
         self._memory.admit(self._settings.posts)
 
         begins_name = np.zeros(len(forum.tokens.rows), bool)
-        begins_name[matches["first"][lexicon.kinds[matches["phrase"]] != tables.NUMBER]] = True
+        namelike = (lexicon.kinds != tables.NUMBER) | (lexicon.by_form(lexicon.core) > 0) & ~lexicon.terse
+        begins_name[matches["first"][namelike[matches["phrase"]]]] = True
         counts = self.usage.word_rates * lexical.size
         self._background = ordinary_neighbours(forum.tokens.rows, begins_name, self.reading.words, counts)
 
     def begin(self, known: Counts) -> Counts:
-        """First counts: anchors are mentions, and other forms as often as their capitals and anchors allow."""
+        """First counts: anchors are mentions, and other forms as often as capitals and anchors allow."""
         lexicon, voucher, entities = (
             self.estimator.lexicon,
             self.estimator.voucher,
@@ -105,7 +104,7 @@ class Study:
         return self._count(uses + guessed, NO_NOTES, habits=False)
 
     def round(self, counts: Counts, *, habits: bool) -> Counts:
-        """Link the forum by `counts` and count again; with `habits`, each ordinary surface's own neighbours too."""
+        """Link the forum by `counts` and count again; with `habits`, each surface's own neighbours too."""
         forms, expecting, order = self.estimator.expecting(counts)
         weighing = self.usage.weighing(counts)
         for spans in self._headings, self.spans:
@@ -114,9 +113,8 @@ class Study:
 
     def _link(self, forms: Array, expecting: Expecting, order: Array) -> tuple[Array, Notes]:
         notes = NO_NOTES._replace(uses=np.zeros(len(order)), sources=np.zeros((2, tables.SOURCES)))
-        alone = notes._replace(
-            sources=notes.sources.copy()
-        )  # Headings have no context to learn the worth of.
+        # Headings have no context to learn the worth of.
+        alone = notes._replace(sources=notes.sources.copy())
         link(
             self._headings, self._settings.of_headings, self._headings, NO_SUMMARIES, forms, expecting, alone
         )
@@ -197,7 +195,9 @@ class Study:
         )
         return self._earlier + replace(
             self._fixed,
-            occurrences=Tally(lexicon.keys, occurrences).above(0),
+            occurrences=Tally(
+                lexicon.keys, occurrences + _TRACE * np.bincount(form, minlength=len(lexicon.keys))
+            ).above(0),
             posts=Tally(lexicon.keys, np.bincount(form, free & ~self._repeats, len(lexicon.keys))).above(0),
             uses=Tally(lexicon.entry_keys, uses).above(0),
             surfaces=surfaces,

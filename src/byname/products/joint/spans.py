@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from byname.kernels import Array, kernel, step
+from byname.kernels import Array, Row, kernel, step
 from byname.products.joint import tables
 from byname.products.joint.tables import CLASSES, LEFT, RIGHT, Reading, code_pattern
 from byname.text.keys import chain, find
@@ -43,10 +43,12 @@ SPAN = np.dtype(
         ("role", "u1"),  # as ordinary text
         ("zone", "u1"),
         ("joined", "u1"),  # whether only a space parts it from the token before
+        ("known", "u1"),  # whether the forum has its last word
         ("state", "u1"),
     ],
     align=True,
 )
+NO_SPANS = np.zeros(0, SPAN)
 
 _RESPACED = 0.2  # The chance of each space too many or too few.
 _COMMON = 0.003  # The rate of the few words that may follow anything.
@@ -68,8 +70,10 @@ def _describe(data: Array, rows: Array, matches: Array, forms: Array, reading: R
         match = matches[index]
         if match["last"] <= covered or _begins_sure_name(rows, matches, index, forms):
             continue
-        form, first, last = forms[match["phrase"]], np.int64(match["first"]), np.int64(match["last"])
+        form, first, last = forms[match["phrase"]], int(match["first"]), int(match["last"])
         case = _case(rows, first, last)
+        if case == tables.CAPITAL and form["plural"] and form["kind"] == tables.LETTERS:
+            case = tables.UPPER  # The "s" of "TLs" is small whatever the name.
         if not form["cases"] >> case & 1:
             continue
         leader = _leader(data, rows, matches, index, forms, reading)
@@ -101,7 +105,9 @@ def _begins_sure_name(rows: Array, matches: Array, index: int, forms: Array) -> 
         return False
     longer = matches[index + 1]
     form = forms[longer["phrase"]]
-    usual = longer["last"] - longer["first"] == form["size"] and rows[longer["last"] - 1]["shape"] != HAS_LOWER
+    usual = (
+        longer["last"] - longer["first"] == form["size"] and rows[longer["last"] - 1]["shape"] != HAS_LOWER
+    )
     return bool(form["sure"] and usual)
 
 
@@ -140,7 +146,7 @@ def neighbours(rows: Array, first: int, last: int, words: Array) -> tuple[int, i
 
 
 @step
-def _neighbour(row: Array, word: int) -> int:
+def _neighbour(row: Row, word: int) -> int:
     """A token's row in the tables of neighbours, given its place among the known words."""
     if row["kind"] == JOINER:
         return tables.HYPHEN
@@ -154,7 +160,7 @@ def _neighbour(row: Array, word: int) -> int:
 
 
 @step
-def _spell(span: Array, rows: Array, first: int, last: int, form: Array, case: int, reading: Reading) -> None:
+def _spell(span: Row, rows: Array, first: int, last: int, form: Row, case: int, reading: Reading) -> None:
     """Describe how tokens `first` up to `last` write the form."""
     surface, chance, spacing, rate, words = np.uint64(case), 1.0, 1.0, 0.0, 0
     for index in range(first, last):
@@ -162,6 +168,7 @@ def _spell(span: Array, rows: Array, first: int, last: int, form: Array, case: i
         word = find(reading.words, row["key"])
         surface, words = chain(surface, row["key"]), words + (row["kind"] <= HASHTAG)
         span["inside"][int(index > first)] = _neighbour(row, word)
+        span["known"] = word >= 0
         rate = reading.word_rates[CLASSES + word] if word >= 0 and not row["shape"] & HAS_DIGIT else 0.0
         if word >= 0:
             chance *= reading.word_rates[CLASSES + word]
@@ -212,7 +219,7 @@ def _leader(data: Array, rows: Array, matches: Array, index: int, forms: Array, 
 
 
 @step
-def _pattern(data: Array, row: Array) -> int:
+def _pattern(data: Array, row: Row) -> int:
     before = digits = after = 0
     for index in range(row["start"], row["end"]):
         if is_digit(data[index]) and not after:

@@ -25,13 +25,13 @@ LEFT, RIGHT = range(SIDES := 2)
 
 EDGE, HYPHEN, NEW_CODE, NEW_NAME, NEW_WORD, DIGITS = range(6)
 CLASSES = DIGITS + 4
-"""Neighbours that count by class; numbers by their length, from DIGITS on. Known words follow from CLASSES."""
+"""Neighbours that count by class, numbers by length from DIGITS on. Known words follow from CLASSES."""
 
 TITLE, THREAD, POST, BOARD, FAMILY, BRAND, FORUM = range(SOURCES := 7)
 """The sources of an expectation that an entity will be named."""
 
 ORDINARY, COUNT, NAMED, RATE = range(USAGE := 4)
-"""What is known of a surface: its ordinary rate and count, its mentions, and its rate in all. A habit has a COUNT."""
+"""A surface's ordinary rate and count, its mentions, and its rate in all. A habit has only a COUNT."""
 
 AGES = 32
 UNRELEASED = 2

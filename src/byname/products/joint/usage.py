@@ -8,7 +8,7 @@ import numpy as np
 
 from byname.kernels import Array
 from byname.products.joint import grammar, tables
-from byname.products.joint.counts import Counts, Tally
+from byname.products.joint.counts import Counts
 from byname.products.joint.estimates import PRIOR
 from byname.products.joint.grammar import Rule
 from byname.products.joint.lexicon import WEAK, Lexicon
@@ -30,7 +30,8 @@ CASES = np.array(
 CASELESS = [tables.NUMBER, tables.CODE]
 
 _DISCOUNT = 0.75  # Taken from each count of a neighbour, and given to those never seen.
-_NAME = 0.1  # A surface with less than this share of ordinary uses is a name whose odd contexts are no second meaning.
+# A surface with less than this share of ordinary uses is a name whose odd contexts are no second meaning.
+_NAME = 0.1
 _IN_NAMES = (
     0.03  # A modifier counts if this share of the word's uses end a name: "mini" does, "screen" does not.
 )
@@ -51,8 +52,8 @@ class Usage:
         """Each word's rate with one occurrence left out, so that a word seen once is as new as any other."""
         classes = np.full(CLASSES, np.count_nonzero(self.lexical.words.values == 1) + 1.0)
         classes[tables.EDGE] = 0.5
-        return (np.concatenate([classes, self.lexical.words.above(1).values - 1]) / self.lexical.size).astype(
-            np.float32
+        return np.asarray(
+            np.concatenate([classes, self.lexical.words.above(1).values - 1]) / self.lexical.size, np.float32
         )
 
     @cached_property
@@ -84,7 +85,7 @@ class Usage:
         words = phrase_keys(word for _, word in pairs)
         in_names = (self.lexical.tails.at(words) + 1) / (self.lexical.words.at(words) + PRIOR) >= _IN_NAMES
         in_names |= np.array([word == PLUS for _, word in pairs])
-        return chain_all(np.array([brand for brand, _ in pairs]), words)[in_names]
+        return np.asarray(chain_all(np.array([brand for brand, _ in pairs]), words)[in_names])
 
     def weighing(self, counts: Counts) -> Weighing:
         cased = counts.cases.at(np.arange(CASES.size)).reshape(CASES.shape)
@@ -120,7 +121,7 @@ class Usage:
 
 
 def _patterns(lexicon: Lexicon) -> tuple[Array, Array]:
-    """A key for each form that leads numbered models with the pattern of such a number, and the form's entity."""
+    """A key for each form that leads numbered models with such a number's pattern, and the form's entity."""
     entities = lexicon.entities
     patterns: defaultdict[tuple[Words, Words], set[int]] = defaultdict(set)
     for name, label in zip(entities.names, entities.labels.tolist(), strict=True):

@@ -44,7 +44,7 @@ def granted(entities: Entities, mentions: Array, timeliness: Array | float) -> A
     products = ~entities.silent
     share = np.sqrt((entities.by_brand(mentions) + 1) * timeliness)
     grant = share / share[products].sum() * (np.count_nonzero(mentions[products] > 0.5) + 5)
-    return np.where(products, grant, np.maximum(grant, 0.1 * entities.by_brand(mentions + grant)))
+    return np.asarray(np.where(products, grant, np.maximum(grant, 0.1 * entities.by_brand(mentions + grant))))
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Voucher:
 
     @cached_property
     def anchors(self) -> Array:
-        """Whether each entry is too particular to be ordinary text: an alias, or a core name with its brand."""
+        """Whether each entry is too particular to be ordinary text: an alias, or a branded name."""
         lexicon = self.lexicon
         phrases = np.flatnonzero((lexicon.kinds == tables.PHRASE) & (lexicon.sizes > 1))
         first = phrase_keys(lexicon.texts.gather(phrases).str.extract(r"^(\S+)"))
@@ -72,6 +72,10 @@ class Voucher:
             self.lexicon.core & ~self.anchors & ~self.lexicon.entities.silent[self.lexicon.entity]
         )
 
+    @cached_property
+    def _numbered(self) -> Array:
+        return np.asarray((self.lexicon.has_digit & (self.lexicon.lengths > 2))[self.lexicon.form])
+
     def credit(self, uses: Array, occurrences: Array, timeliness: Array | float = 1.0) -> Credit:
         """Credit each entry, given its `uses` and how often each form occurs at all."""
         lexicon, entities = self.lexicon, self.lexicon.entities
@@ -83,22 +87,27 @@ class Voucher:
         limit = np.where(
             self.anchors, np.inf, _SLACK * ratio * support[lexicon.entity] * np.sqrt(lexicon.weight)
         )
-        unbounded = evident & (lexicon.has_digit & (lexicon.lengths > 2))[lexicon.form]
-        core = np.where(unbounded, uses, np.minimum(uses, limit * np.where(evident, _EVIDENT_SLACK, 1)))
+        core = np.where(
+            evident & self._numbered, uses, np.minimum(uses, limit * np.where(evident, _EVIDENT_SLACK, 1))
+        )
         support = lexicon.by_entity(core * lexicon.core) + grant
-        limit = np.where(lexicon.core, limit, _WEAK_SLACK * lexicon.weight * support[lexicon.entity])
+        clipped = (
+            self._numbered & lexicon.uses_rule(Rule.INITIALS | Rule.NICKNAME) & (share > _EVIDENT_NUMBERED)
+        )
+        slack = _WEAK_SLACK * np.where(clipped, _EVIDENT_SLACK, 1)
+        limit = np.where(lexicon.core, limit, slack * lexicon.weight * support[lexicon.entity])
         return Credit(self._share_with_series(np.where(lexicon.core, core, np.minimum(uses, limit))), limit)
 
     def _evident(self, uses: Array, share: Array) -> Array:
         """Whether each entry vouches for itself."""
         lexicon = self.lexicon
         eligible = lexicon.core & ~lexicon.terse[lexicon.form] & ~lexicon.uses_rule(Rule.NO_TAIL)
-        numbered = (lexicon.has_digit & (lexicon.lengths > 2))[lexicon.form] & (share > _EVIDENT_NUMBERED)
+        numbered = self._numbered & (share > _EVIDENT_NUMBERED)
         listed = (lexicon.entities.labels >= 0)[lexicon.entity]
         return np.asarray(eligible & (numbered | listed & (share > _EVIDENT_WORD) & (uses > _ENOUGH)))
 
     def _ratios(self, uses: Array, share: Array, anchored: Array) -> Array:
-        """The forum's short names to an anchor, by kind of form: the median product's, or the evident ones' if more."""
+        """Short names to an anchor, by kind of form: the median product's, or the evident names' if more."""
         lexicon, short = self.lexicon, np.flatnonzero(self._short & (uses >= 1))
         entity, form = lexicon.entity[short], lexicon.form[short]
         evident = (share[short] > _EVIDENT_NUMBERED) & ~lexicon.terse[form]
@@ -114,7 +123,7 @@ class Voucher:
         return ratios
 
     def _share_with_series(self, uses: Array) -> Array:
-        """A series' first model keeps the bare name for as long as the forum's talk is of its near successors."""
+        """A series' first model keeps the bare name as far as the forum's talk is of its near successors."""
         first, later, own, series = self._namesakes
         mentions, years = self.lexicon.by_entity(uses)[later], self.lexicon.entities.years
         near = np.bincount(first, mentions * (years[later] <= years[first] + _SUCCESSORS), len(years))
@@ -128,7 +137,7 @@ class Voucher:
 
     @cached_property
     def _namesakes(self) -> tuple[Array, Array, Array, Array]:
-        """Pairs of a product named like a series and a later model of it; pairs of its entry and the series'."""
+        """Pairs of a product named like a series and a later model; pairs of its entry and the series'."""
         entities, lexicon = self.lexicon.entities, self.lexicon
         products = [(entity, entities.names[entity]) for entity in np.flatnonzero(~entities.silent).tolist()]
         firsts = {

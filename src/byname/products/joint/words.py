@@ -107,7 +107,7 @@ class Range:
         )
 
     def marks_variant(self, word: str) -> bool:
-        """Whether a name that ends in the word is a variant, so that the name without it is another product's."""
+        """Whether the word ends a variant's name, so that the name without it is another product's."""
         return (
             word in self.modifiers
             or word in self.descriptors
