@@ -45,7 +45,7 @@ def tag(
 
     reading = options.reading(column, encoding, on_error, keep, format=format, date_order=date_order)
     check_output(output)
-    refuse_overwrite(output, [*(posts or ["-"]), catalog, model])
+    refuse_overwrite(output, [*(posts or [Path("-")]), catalog, model])
     tagger = given_or_learned(model, catalog, posts, reading)
     frames = read_files(posts or [Path("-")], reading)
     tagged = tagger.tag_batches(

@@ -47,7 +47,7 @@ def find(table: Array, key: np.uint64) -> int:
 
 
 def key_table(keys: Array, room: int = 0) -> Array:
-    """Index `keys`, uint64[n], as uint64[slots, 2] with `room` for so many. A repeat keeps its first place."""
+    """Index `keys`, uint64[n], as uint64[slots, 2] with `room` for so many. A repeat keeps the first."""
     table = np.zeros((1 << (2 * max(len(keys), room) + 1).bit_length(), 2), np.uint64)
     _insert(table, np.array(keys, np.uint64))
     return table

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from byname.kernels import Row
+from byname.kernels import Array, Row
 from byname.products.explanation import Explanation
 from byname.products.joint import tables
 from byname.products.joint.context import NO_SUMMARIES
@@ -103,7 +103,8 @@ def _reasons(model: "JointModel", span: Row, index: int, notes: Notes) -> Iterat
         source = _SOURCES[notes.parts[index].argmax()]
         yield f"The likeliest product is {ranked[0][0]} ({ranked[0][1]:.0%}): {source}."
     if len(ranked) > 1 and span["mention"] > 0.1:
-        yield f"The runner-up is {ranked[1][0]} ({ranked[1][1]:.1%}): {_why_not(model, span, notes.ranked[index])}."
+        reason = _why_not(model, span, notes.ranked[index])
+        yield f"The runner-up is {ranked[1][0]} ({ranked[1][1]:.1%}): {reason}."
     yield f"The chance that it is ordinary text is {1 - span['mention']:.0%}."
 
 
@@ -120,7 +121,8 @@ def _usage(model: "JointModel", span: Row) -> Iterator[str]:
     fit = np.prod(around[:, tables.MENTION] / around[:, span["role"]])
     if max(fit, 1 / fit) > _NOTABLE:
         usual, unusual = ("a product's name", "ordinary words")[:: 1 if fit > 1 else -1]
-        yield f"Its neighbours are {max(fit, 1 / fit):,.0f} times as usual beside {usual} as beside {unusual}."
+        times = max(fit, 1 / fit)
+        yield f"Its neighbours are {times:,.0f} times as usual beside {usual} as beside {unusual}."
 
 
 def _why_not(model: "JointModel", span: Row, ranked: Array) -> str:

@@ -70,6 +70,7 @@ Spellings = Sequence[Form]
 CODE = re.compile(r"([^\W\d]*)(\d+)([^\W\d]*)")
 """A word as its prefix, number and suffix."""
 
+_GENERATION = re.compile(r"\w*\d([^\W\d]{2,}\d)")  # The "xm4" of a "1000xm4".
 _CROWDED = 12  # A series with more models than this is a make, and its bare name means none of them.
 _LONGEST = 7  # Words that are cut in every way; the rest of a longer name is only ever dropped whole.
 
@@ -137,6 +138,8 @@ def _shortenings(product: Product, name: Name, lineup: Range) -> Iterator[Form]:
             for gap in range(start + 1, min(len(model), _LONGEST) - 1):  # "5d mark iii" is "5d iii".
                 if has_digit(model[gap - 1]) and not has_digit(model[gap]) and is_numbered(model[gap + 1]):
                     yield (*model[start:gap], *model[gap + 1 :]), front | dropped | _NO_TAIL
+        if ending := _GENERATION.fullmatch(model[start]):
+            yield (ending[1], *model[start + 1 :]), front | dropped | _AFFIX
         if (code := CODE.fullmatch(model[start])) and code[1] and not front & _FRAGMENT:
             rule = _AFFIX if len(code[2]) > 2 else _FRAGMENT
             yield (code[2] + code[3], *model[start + 1 :]), front | dropped | rule

@@ -13,6 +13,7 @@ import numpy as np
 
 from byname.kernels import Array
 from byname.products.explanation import Suggestion
+from byname.products.joint import tables
 from byname.products.joint.background import name_fits
 from byname.products.joint.entities import Entities
 from byname.products.joint.findings import Findings
@@ -103,7 +104,8 @@ def _company(findings: Findings, named: Array, places: Array) -> tuple[Array, Ar
     has_before = (following > 0) & (named["post"][before] == post)
     opens = rows["key"][np.minimum(places + 1, len(rows) - 1)] == _BRACKET
     # A word after a name is a trim or a variant, unless brackets make it another name for the same.
-    leads = has_after & (named["first"][after] == places + 1 + opens) & (named["joined"][after] > 0)
+    leads = has_after & (findings.lexicon.kinds[named["form"][after]] != tables.WORD)
+    leads &= (named["first"][after] == places + 1 + opens) & (named["joined"][after] > 0)
     trails = has_before & (named["last"][before] == places - 1) & (rows["key"][places - 1] == _BRACKET)
     beside = np.select([leads, trails], [named["entity"][after], named["entity"][before]], _NOTHING)
     nearest = np.select([has_before, has_after], [named["entity"][before], named["entity"][after]], _NOTHING)
@@ -139,7 +141,7 @@ def _owner(
 
 
 def _is_clipped_from(text: str, name: Name) -> bool:
-    """Whether the text joins the starts of several of the name's words, with all numbers and the last word."""
+    """Whether the text joins the starts of several of the name's words, with its numbers and last word."""
     words = (*name.brand, *name.model)
 
     def pieces() -> Iterator[str]:

@@ -29,6 +29,7 @@ _FIRST_GUESS = np.array([0.9, 0.9, 0.5, 0.9, 0.9])
 _PURE = (
     0.8  # Surfaces that are names this often show how names are used; a doubtful one would teach its doubt.
 )
+_CASED = 0.1  # With capitals in a smaller share of its full names, a forum is taken to have none.
 _TRACE = 0.001  # What an occurrence inside a longer name counts, to show that its form was looked for.
 _BARRED_USES = 200  # A form that is this common in one case,
 _BARRED_SHARE = 0.006  # and this seldom a name, is never one.
@@ -83,6 +84,11 @@ class Study:
         unread = self._free() * (1 - self.spans["mention"])
         cased, usual, most = self._by_case(unread), CASES[lexicon.kinds], _FIRST_GUESS[lexicon.kinds]
         occurrences, caseless = cased.sum(axis=1), np.isin(lexicon.kinds, CASELESS)
+        spelled_out = self.spans["case"][
+            (self.spans["mention"] > 0.5) & (lexicon.kinds == tables.PHRASE)[self.spans["form"]]
+        ]
+        if np.count_nonzero(spelled_out != tables.LOWER) < _CASED * len(spelled_out):
+            caseless[:] = True
         by_capitals = (cased[np.arange(len(forms)), usual.argmax(axis=1)] + 0.5) / usual.max(axis=1)
         names = np.minimum(occurrences * most, np.where(caseless, np.inf, by_capitals))
         fame = lexicon.by_entity(uses + self._earlier.uses.at(lexicon.entry_keys))

@@ -17,6 +17,7 @@ _ENGLISH = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nin
 TO_DIGITS = {word: str(n) for n, word in (*enumerate(_ROMAN, 2), *enumerate(_ENGLISH, 1)) if len(word) > 1}
 TO_ROMAN = {str(n): word for n, word in enumerate(_ROMAN[:3], 2)}
 
+_BRANDS = 3  # A word that so many brands put after a number is a descriptor.
 _WORD = re.compile(r"(?:[^\W_]|(?<=\d)\.(?=\d)|(?<=\w)['&](?=\w)|[^\w\x00-\x7f])+|&")
 _GLUED = re.compile(r"\b(?:([A-Z]?[a-z]{3,})(\d+)|([A-HJ-Z])(III?|IV))\b")  # "Note5" and "SIII"
 _DIGIT = re.compile(r"\d")
@@ -119,12 +120,10 @@ def ranges(names: Sequence[Name]) -> dict[Words, Range]:
     models: defaultdict[Words, list[Words]] = defaultdict(list)
     for name in names:
         models[name.brand].append(name.model)
-    appended = Counter(
-        word
-        for some in models.values()
-        for word in {
-            model[-1] for model in some if any(map(has_digit, model[:-1])) and not model[-1].isdigit()
-        }
-    )
-    descriptors = frozenset(word for word, brands in appended.items() if brands > 2 and len(word) > 1)
+    appended: Counter[str] = Counter()
+    for some in models.values():
+        appended.update(
+            {model[-1] for model in some if any(map(has_digit, model[:-1])) and not model[-1].isdigit()}
+        )
+    descriptors = frozenset(word for word, brands in appended.items() if brands >= _BRANDS and len(word) > 1)
     return {brand: Range.of(some, descriptors) for brand, some in models.items()}
