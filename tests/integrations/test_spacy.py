@@ -1,3 +1,4 @@
+import pickle
 import shutil
 import subprocess
 import sys
@@ -108,3 +109,11 @@ def test_a_component_without_a_model_says_what_to_add():
     nlp.add_pipe("byname")
     with pytest.raises(byname.BynameError, match="needs a model"):
         nlp("my cs3")
+
+
+def test_corrections_travel_with_the_model(linker):
+    nlp, copy = spacy.blank("en"), spacy.blank("en")
+    nlp.add_pipe("byname").model = linker.corrected("cs3", "reject")
+    copy.add_pipe("byname")
+    for restored in copy.from_bytes(nlp.to_bytes()), pickle.loads(pickle.dumps(nlp)):
+        assert [entity.text for entity in restored("my cs3 or my Zephra X7").ents] == ["Zephra X7"]
