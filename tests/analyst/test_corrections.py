@@ -40,6 +40,12 @@ def test_a_new_name_is_linked_however_it_is_written(method, request):
     assert "blue bird" in [name.text for name in corrected.names(S3)]
 
 
+@pytest.mark.parametrize("text", ["my bluebird Velmora Corvane S2", "my Velmora Corvane S2 bluebird"])
+def test_a_new_name_beside_a_name_of_its_brand_is_not_counted_again(model, text):
+    assert links(model.corrected("bluebird", "accept", S3), text, alternatives=3) == links(model, text)
+    assert len(links(model.corrected("bluebird", "accept", ZEPHRA), text)) == 2
+
+
 def test_rejecting_a_name_spares_the_longer_names_that_hold_it(model, posts):
     before, after = forum_links(model, posts), forum_links(model.corrected("S3", "reject"), posts)
     assert after == [mention for mention in before if mention.text.lower() != "s3"]

@@ -25,6 +25,11 @@ def test_counts_are_those_of_tagging_the_forum(method, posts, request):
     assert len(names) > 20
 
 
+def test_the_census_is_the_same_every_time(model, posts):
+    again = byname.learn(posts, model.catalog).census.pack()
+    assert all(array.tobytes() == again[name].tobytes() for name, array in model.census.pack().items())
+
+
 def test_a_saved_model_holds_no_post_and_no_author(folder, posts):
     saved = b"".join(path.read_bytes() for path in folder.iterdir())
     assert b"Corvane S3" in saved

@@ -97,13 +97,14 @@ def _spans(matches: Array, rows: Array) -> Array:
 
 @step
 def _is_beside(found: Array, index: int, span: Array, brands: Array, data: Array, threshold: float) -> bool:
-    """Whether a span only leads into the mention at `index`, as a chassis code does into a model's name."""
-    if index >= len(found):
+    """Whether a span only adds a word to the mention at `index`, as a chassis code does to a model's name."""
+    if not 0 <= index < len(found):
         return False
-    row = found[index]
-    follows = row["post"] == span["post"] and row["start"] == span["end"] + 1 and data[span["end"]] == _SPACE
+    row = found[max(index - np.int64(found[index]["rank"]), 0)]
+    gap = min(row["end"], span["end"])
+    adjoins = row["post"] == span["post"] and max(row["start"], span["start"]) == gap + 1
     same_brand = row["label"] != NO_LABEL and brands[row["label"]] == brands[span["label"]]
-    return bool(follows and same_brand and row["score"] >= threshold)
+    return bool(adjoins and data[gap] == _SPACE and same_brand and row["score"] >= threshold)
 
 
 @kernel
@@ -125,7 +126,9 @@ def _overrule(found: Array, spans: Array, rules: Array, brands: Array, data: Arr
         if outreached or (rule["action"] == KEEP and (linked or not rule["adds"])):
             continue
         is_mention = stop > first and best >= threshold
-        if rule["adds"] and (is_mention or not _is_beside(found, stop, span, brands, data, threshold)):
+        trails = _is_beside(found, first - 1, span, brands, data, threshold)
+        leads = _is_beside(found, stop, span, brands, data, threshold)
+        if rule["adds"] and (is_mention or not (trails or leads)):
             span["score"] = 1.0
         elif rule["action"] == REPLACE and stop > first:
             span["score"] = best

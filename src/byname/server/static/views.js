@@ -63,7 +63,7 @@ async function reviewView(show, skipped = [], wanted) {
   const [badge, claim] = {
     suggested: [h("span.badge", "Suggestion"), `Not linked yet. It keeps company with ${likeliest}.`],
     unlisted: [h("span.badge.warn", UNLISTED), "Used like a product's name, but matching no row."],
-    unsure: [h("span.badge.plain", `Confidence ${doubt.confidence.toFixed(2)}`), `Linked in ${number(doubt.mentions)} of its ${counted(doubt.uses, "use")}.`],
+    unsure: [h("span.badge.plain", `Confidence ${doubt.confidence.toFixed(2)}`), `Linked in ${number(doubt.mentions)} of its ${counted(doubt.uses, "use")}. Context decides each one: accept, unless nearly all the examples say otherwise.`],
   }[kind];
   const meaning = ([product, count], index) => action(String(index + 1),
     [product ?? UNLISTED, h("span.muted", counted(count, kind === "suggested" ? "use" : "mention"), meter(count / doubt.mentions))],
