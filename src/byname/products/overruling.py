@@ -100,7 +100,7 @@ def _is_beside(found: Array, index: int, span: Array, brands: Array, data: Array
     """Whether a span only adds a word to the mention at `index`, as a chassis code does to a model's name."""
     if not 0 <= index < len(found):
         return False
-    row = found[max(index - np.int64(found[index]["rank"]), 0)]
+    row = found[index - np.int64(found[index]["rank"])]  # An alternative stands for its mention.
     gap = min(row["end"], span["end"])
     adjoins = row["post"] == span["post"] and max(row["start"], span["start"]) == gap + 1
     same_brand = row["label"] != NO_LABEL and brands[row["label"]] == brands[span["label"]]
