@@ -16,7 +16,7 @@ def _inside(counts: Array, row: int, kind: int) -> int:
     """How often a key met any label of a type."""
     total = 0
     for place in range(PLACES):
-        total += counts[row, PLACES * kind + place]
+        total += counts[np.uint64(row), np.uint64(PLACES * kind + place)]
     return total
 
 
@@ -66,12 +66,13 @@ def vote(
             expect(totals, coming)
             row, done = find(named, key), done + 1
             total = 0 if refined and row < 0 else find(totals, key) + 1
+            share = np.float32(1) / np.float32(total)
             for kind in range(len(own) if total else 0):
                 if possible[term, kind] and (not refined or _inside(counts, row, kind) > 0):
                     activated = True
                     own[kind, PLACES] += 1
                     for place in range(PLACES if row >= 0 else 0):
-                        own[kind, place] += counts[row, PLACES * kind + place] / total
+                        own[kind, place] += np.float32(counts[np.uint64(row), PLACES * kind + place]) * share
         for kind in range(len(own) if activated else 0):
             for place in range(PLACES + 1 if own[kind, PLACES] else 0):
                 votes[term, kind, place] += own[kind, place] / own[kind, PLACES]

@@ -11,7 +11,7 @@ from byname.entities.labels import LAST, OUTSIDE, PLACES, allowed_transitions, l
 from byname.entities.model import EntityModel, Part, TokenEvidence, character_spans, put_entity
 from byname.entities.traits import SLOTS, Layout, Lookups, line_rows, look_up, spelling_rows
 from byname.kernels import Array, kernel, step
-from byname.sequence.lanes import LANES, load, padded, prefetch, spread, store
+from byname.sequence.lanes import LANES, aligned, aligned_empty, load, padded, prefetch, spread, store
 from byname.sequence.viterbi import FORBIDDEN, best_path, decode, span_probability, widen
 from byname.tagging.folder import Stored
 from byname.text.posts import FOUND, Batch, Texts
@@ -42,12 +42,13 @@ class WeightedModel(EntityModel):
     ):
         """The rows of a profile below `own` include its word's spelling; others are spelled as they come."""
         self.labels, self.gazetteers, self.own = tuple(types), gazetteers, own
+        table = aligned(table)
         self.arrays = {"words": words, "profiles": profiles, "habits": habits, "pairs": pairs, "table": table}
         self.transitions = np.where(allowed_transitions(len(types)), transitions, FORBIDDEN).astype(
             np.float32
         )
         self.lookups = Lookups.of(words, profiles, habits, pairs, gazetteers)
-        self._tables = table, widen(self.transitions), Signatures.usual().table
+        self._tables = table, aligned(widen(self.transitions)), Signatures.usual().table
 
     def scan(self, batch: Batch) -> Array:
         layout, words, habits, pairs, gazetteers = self.lookups
@@ -137,7 +138,7 @@ def _scan(
     spelling = np.empty((longest, traits.MOST_SPELLING_ROWS), np.int32)
     spelled = np.empty((longest + 1, 2), np.int64)  # Each unknown word's place, and its count of rows.
     scores = np.zeros((longest, table.shape[1] + LANES), np.float32)
-    best, path = np.empty((longest, transitions.shape[1]), np.float32), np.empty(longest, np.int32)
+    best, path = aligned_empty(longest, transitions.shape[1], np.float32), np.empty(longest, np.int32)
     found, count = np.empty(len(tokens), FOUND), 0
 
     first, post, signed = 0, 0, -1

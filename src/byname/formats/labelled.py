@@ -157,7 +157,7 @@ def _checked(text: str, given: Iterable[Any], path: str, line: int) -> tuple[Spa
 
 def _read_msm(lines: Iterable[str], path: str) -> list[Message]:
     """Rows of id, `TYPE/name;` pairs and text. The names have no offsets, so they are looked for."""
-    messages, lost = [], []
+    messages, lost = list[Message](), list[int]()
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue

@@ -9,14 +9,16 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
 from byname.kernels import Array, step
 
 LANES = 16
+_CACHE_LINE = 64
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
@@ -32,6 +34,21 @@ _operation: Callable[[Callable[..., Any]], Any] = intrinsic
 def padded(count: int) -> int:
     """The width of a row that holds `count` values in whole vectors."""
     return max(1, -(-count // LANES)) * LANES
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def aligned_empty(rows: int, width: int, dtype: Any) -> Array:
+    """An unfilled table that starts on a cache line. A vector that straddles two costs two reads."""
+    spare = np.empty(rows * width + _CACHE_LINE, dtype)
+    skip = -np.int64(spare.ctypes.data) % _CACHE_LINE // spare.itemsize
+    return spare[skip : skip + rows * width].reshape((rows, width))
+
+
+def aligned(table: Array) -> Array:
+    """A copy that starts on a cache line."""
+    copy: Array = aligned_empty(*table.shape, table.dtype)
+    copy[:] = table
+    return copy
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
