@@ -1,10 +1,9 @@
-"""Reading and writing on the phone forum: `python -m benchmarks.formats [speed|memory|survival]`."""
+"""Reading and writing on the phone forum."""
 
 import gzip
 import random
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from pathlib import Path
 import polars as pl
 
 import byname
-from benchmarks.measure import DATA, best_time, table
+from benchmarks.measure import BYNAME, DATA, best_time, cost, table
 from byname.formats.output import open_output
 from byname.formats.posts import read_files
 from byname.formats.sources import zstd
@@ -21,11 +20,6 @@ from byname.formats.sources import zstd
 POSTS = DATA / "phones" / "posts.jsonl.gz"
 CATALOG = DATA / "phones" / "catalog.csv"
 SAMPLE = 8000  # Posts to learn from: the model's accuracy does not matter here.
-BYNAME = [sys.executable, "-m", "byname"]
-# A small go-between, since a child's peak memory starts from that of the process that forked it.
-PEAK = (
-    "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(r.getrusage(-1)[2])"
-)
 
 
 @contextmanager
@@ -84,8 +78,7 @@ def memory(method="joint"):
                 else:
                     getattr(pl.concat([frame.lazy()] * copies), f"sink_{source}")(path)
                 command = [*BYNAME, "tag", "-m", "model", path.name, "-o", f"out.{target}"]
-                peak = int(subprocess.check_output([sys.executable, "-c", PEAK, *command], cwd=folder))
-                peaks.append(peak >> (20 if sys.platform == "darwin" else 10))
+                peaks.append(cost(*command, cwd=folder)[2])
             rows.append((f".{source} to .{target}", *peaks))
     table("Peak memory of `byname tag`, MB", ["files", "the forum", "ten times"], rows)
 
@@ -127,8 +120,3 @@ def survival(method="joint", kills=50):
                 intact += result() == expected
             rows.append((name, kills, killed, intact))
     table("Killed at random moments", ["command", "runs", "killed before the end", "result intact"], rows)
-
-
-if __name__ == "__main__":
-    name, *options = sys.argv[1:] or ["speed"]
-    {"speed": speed, "memory": memory, "survival": survival}[name](*options)

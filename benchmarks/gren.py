@@ -1,18 +1,12 @@
-"""The tables of docs/gren.md: `python -m benchmarks.gren [accuracy|speed]`."""
+"""The tables of docs/gren.md: GREN beside the baselines of its thesis."""
 
-import subprocess
-import sys
-import tempfile
-import time
 from collections import Counter, defaultdict
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-import byname
 from benchmarks.gren_baselines import LexicalLookup, TokenCrf, gren_nc_features, standard_features
-from benchmarks.measure import DATA, best_time, table
+from benchmarks.measure import DATA, table
 from byname.evaluation.links import read_key, score_links
 from byname.formats.posts import read_files
 from byname.products.catalog import Catalog
@@ -25,13 +19,6 @@ from byname.text.phrases import Phrases, phrase_keys
 
 PHONES = DATA / "phones"
 SCORES = [f"{task} {measure}" for task in ("recognition", "link") for measure in ("P", "R", "F1")]
-# A child inherits its parent's peak memory, so commands are started from a small process.
-LAUNCHER = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss)
-"""
 
 
 def load(name):
@@ -166,53 +153,3 @@ def candidate_recall(work, variations):
         found = int((work.candidates.numbers(names) >= 0)[wide].sum())
         rows.append([title, int(wide.sum()), found, found / wide.sum()])
     table("Candidate recall (Table 5.3)", ["products", "names in the key", "candidates", "recall"], rows)
-
-
-def run(*arguments):
-    """A byname command's wall-clock seconds, CPU seconds and peak memory in GB."""
-    start = time.perf_counter()
-    command = [sys.executable, "-c", LAUNCHER, sys.executable, "-m", "byname", *map(str, arguments)]
-    cpu, kilobytes = map(float, subprocess.check_output(command).split())
-    return time.perf_counter() - start, cpu, kilobytes * 1024 / 1e9
-
-
-def speed():
-    from ahocorasick_rs import AhoCorasick, MatchKind
-
-    posts = PHONES / "posts.jsonl.gz"
-    with tempfile.TemporaryDirectory() as folder:
-        paths, saved = Path(folder, "paths"), Path(folder, "model")
-        rows = [
-            ["byname cluster", *run("cluster", posts, "-o", paths)],
-            [
-                "byname learn --method gren",
-                *run("learn", posts, "--catalog", PHONES / "catalog.csv", "--method", "gren", "-o", saved),
-            ],
-        ]
-        model = byname.load(saved)
-    table("On the phone forum", ["command", "seconds", "CPU seconds", "peak GB"], rows)
-
-    frame = pl.concat(read_files([posts]), how="diagonal_relaxed")
-    texts, names = frame["text"].to_list(), model.candidates
-    linked = [names.spelled[name] for name in np.flatnonzero((names.products >= 0) & (names.labels != NO))]
-    automaton = AhoCorasick([name for name in linked if len(name) > 2], matchkind=MatchKind.LeftmostLongest)
-
-    def match_words():
-        for text in map(str.lower, texts):
-            [
-                (name, start, end)
-                for name, start, end in automaton.find_matches_as_indexes(text)
-                if not text[start - 1 : start].isalnum() and not text[end : end + 1].isalnum()
-            ]
-
-    peers = (
-        ("GREN, tag_frame", lambda: model.tag_frame(frame, threads=1)),
-        ("ahocorasick-rs, word boundaries", match_words),
-    )
-    rows = [[name, f"{len(texts) / best_time(work, clock=time.process_time):,.0f}"] for name, work in peers]
-    table("Tagging the phone forum", ["tagger", "posts per CPU second"], rows)
-
-
-if __name__ == "__main__":
-    for part in sys.argv[1:] or ("accuracy", "speed"):
-        {"accuracy": accuracy, "speed": speed}[part]()

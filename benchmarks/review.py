@@ -148,8 +148,3 @@ def speed():
             ("their corrections kept", f"{len(byname.load(model).corrections)} of {CLIENTS}"),
         ]
     table("The report and the server, on the phone forum", ["", "measured"], rows)
-
-
-if __name__ == "__main__":
-    accuracy()
-    speed()

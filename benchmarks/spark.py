@@ -1,4 +1,4 @@
-"""What Spark adds to tagging, in CPU time: python -m benchmarks.spark"""
+"""What Spark adds to tagging, in CPU time."""
 
 import os
 import sys
@@ -69,7 +69,3 @@ def speed():
             for name, seconds in timings.items()
         ],
     )
-
-
-if __name__ == "__main__":
-    speed()

@@ -88,8 +88,8 @@ def test_arrays_that_a_kernel_could_overrun_are_refused(model, name, damage):
         GrenModel.unpack(Stored(stored.settings, {**stored.arrays, name: damage(stored.arrays[name])}))
 
 
-def test_learning_is_deterministic(model, posts, rows):
-    again = byname.learn(posts, rows, method="gren").pack()
+def test_learning_is_deterministic(posts, rows):
+    model, again = byname.learn(posts, rows, method="gren"), byname.learn(posts, rows, method="gren").pack()
     assert all(np.array_equal(array, again.arrays[name]) for name, array in model.pack().arrays.items())
 
 

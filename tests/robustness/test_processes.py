@@ -41,6 +41,7 @@ def test_each_line_is_answered_as_it_arrives_and_ctrl_c_is_quiet(folder):
             os.write(process.stdin.fileno(), LINE[:20])
             os.write(process.stdin.fileno(), LINE[20:])
             assert json.loads(process.stdout.readline())["mentions"][0]["product"] == "Acme Rocket 5"
+        time.sleep(0.3)  # Until it waits for the next line.
         process.send_signal(signal.SIGINT)
         assert (process.wait(), process.stderr.read().strip()) == (130, b"")
 

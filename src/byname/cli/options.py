@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import signal
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -63,6 +64,9 @@ def reading(
 ) -> "Reading":
     from byname.formats.posts import Reading
 
+    if hasattr(signal, "siginterrupt"):
+        # Importing Polars makes reads resume after Ctrl-C, which would then be ignored on a silent pipe.
+        signal.siginterrupt(signal.SIGINT, True)
     if any("=" not in pair for pair in columns or ()):
         raise BynameError("--column takes FIELD=NAME, such as --column text=body")
     return Reading(

@@ -17,7 +17,7 @@ class Explanation(NamedTuple):
 
 
 class Suggestion(NamedTuple):
-    """A word that is used like a name and keeps company with a product, but is not linked until someone says so."""
+    """A name-like word that keeps company with a product, but is not linked until someone says so."""
 
     text: str
     product: str
