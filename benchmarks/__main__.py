@@ -18,6 +18,7 @@ USUAL = {
     "memory": "formats:memory",
 }
 ON_REQUEST = {
+    "own-clusters": "entities:own_clusters",
     "teacher": "entities:teacher",
     "survival": "formats:survival",
     "report-speed": "review:speed",

@@ -224,15 +224,3 @@ def speed():
             row("spaCy's NER", len(few) / best_time(lambda nlp=nlp: list(nlp.pipe(few)), 1))
     header = ["tagger", "resources", "tweets/s", "times the pipeline", "training, CPU s"]
     table("Tagging entities on one core", header, rows)
-
-
-if __name__ == "__main__":
-    parts = {
-        "speed": speed,
-        "accuracy": accuracy,
-        "paper": paper,
-        "clusters": own_clusters,
-        "teacher": teacher,
-    }
-    for part in sys.argv[1:] or ["speed", "accuracy", "paper"]:
-        parts[part]()

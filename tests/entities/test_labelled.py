@@ -133,6 +133,5 @@ def test_published_files(data, name, count, types):
     assert (len(messages), len({span.type for one in messages for span in one.spans})) == (count, types)
 
 
-def test_types_that_differ_only_in_case_are_told(read):
-    with pytest.warns(LabelWarning, match="'PER' and 'per'"):
-        read(BIO + "Sam\tB-per\n")
+def test_types_that_differ_only_in_case_are_one(read):
+    assert read(BIO + "\nSam\tB-per\n") == read(BIO + "\nSam\tB-PER\n")

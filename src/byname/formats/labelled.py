@@ -3,6 +3,7 @@
 import json
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import islice, pairwise
@@ -30,7 +31,7 @@ _OPENS_JSON = re.compile(r'\s*\[?\s*\{\s*"[^"]*"\s*:')
 
 
 class LabelWarning(UserWarning):
-    """Some labels of a file could not be used, or look mistyped."""
+    """Some labels of a file could not be used."""
 
 
 def read_labelled(labelled: Labelled, *, encoding: str | None = None) -> list[Message]:
@@ -47,7 +48,20 @@ def read_labelled(labelled: Labelled, *, encoding: str | None = None) -> list[Me
                 messages += _read_file(path, encoding)
         else:
             messages.append(_from_record(item, "messages", number))
-    return messages
+    return _with_one_spelling(messages)
+
+
+def _with_one_spelling(messages: list[Message]) -> list[Message]:
+    """Give types that differ only in case, or by a stray full stop, their commonest spelling."""
+    counts = Counter(span.type for message in messages for span in message.spans)
+    usual: dict[str, str] = {}
+    spelled = {kind: usual.setdefault(fold(kind).strip(".,;"), kind) for kind, _ in counts.most_common()}
+    if len(usual) == len(spelled):
+        return messages
+    return [
+        message._replace(spans=tuple(span._replace(type=spelled[span.type]) for span in message.spans))
+        for message in messages
+    ]
 
 
 def _in_order(message: Message) -> bool:
@@ -72,11 +86,6 @@ def _read_file(path: Source, encoding: str | None) -> list[Message]:
         messages = _read_msm(lines, name_of(path))
     else:
         messages = read_conll(lines, name_of(path))
-    spellings: dict[str, str] = {}
-    for kind in sorted({span.type for message in messages for span in message.spans}):
-        if (first := spellings.setdefault(fold(kind).strip(".,;"), kind)) != kind:
-            note = f"{name_of(path)}: {first!r} and {kind!r} are taken for two types"
-            warnings.warn(note, LabelWarning, stacklevel=3)
     return messages
 
 

@@ -85,9 +85,12 @@ class Catalog:
         return len(self.products)
 
     def updated(self, newer: "Catalog") -> "Catalog":
-        """This catalog with the rows of `newer` added. A row that both have is taken from `newer`."""
+        """This catalog with the rows of `newer` added. In a row that both have, `newer`'s filled cells win."""
         products = [*newer.products, *self.products]
-        return Catalog(tuple(sorted(products[rows[0]] for rows in _duplicates(products))), newer.notes)
+        rows = (zip(products[same[0]], products[same[-1]], strict=True) for same in _duplicates(products))
+        return Catalog(
+            tuple(sorted(Product._make(new or old for new, old in cells) for cells in rows)), newer.notes
+        )
 
 
 CatalogSource = str | PathLike[str] | Catalog | Iterable[str | Mapping[str, Any]]

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+Verdict = Literal["linked", "unlisted", "rejected"]
+
 
 class Explanation(NamedTuple):
     """Why one span is or is not a mention. Offsets count code points."""
@@ -9,7 +11,7 @@ class Explanation(NamedTuple):
     start: int
     end: int
     text: str
-    verdict: Literal["linked", "unlisted", "rejected"]
+    verdict: Verdict
     """An "unlisted" span is a mention of a product that the catalog lacks."""
     product: str | None
     score: float

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from functools import cached_property
+from numbers import Number
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar, cast
@@ -89,9 +90,8 @@ class Model(ABC):
         `threshold` is the least score to report. `zones` adds the mentions in quotations and signatures.
         `alternatives` is how many products to rank for each mention, the chosen one included.
         """
-        if not text:
-            return []
         least = self._least_score(threshold, alternatives)
+        text = text if isinstance(text, str) else _cell(text)
         batch = one_post(text, title, board, time)
         rows = self.resolver(alternatives)(self.scan(batch)).tolist()
         mentions = []
@@ -159,6 +159,8 @@ class Model(ABC):
         from byname.formats.posts import canonical
         from byname.tagging.sources import like
 
+        if not hasattr(frame, "columns"):
+            raise BynameError(f"tag_frame takes a data frame; for a {type(frame).__name__}, use tag_many")
         posts = canonical(frame)
         starts = range(0, max(posts.height, 1), _SLICE)
         slices = (posts.slice(start, _SLICE) for start in starts)
@@ -196,8 +198,10 @@ class Model(ABC):
                 )
 
     def _least_score(self, threshold: float | None, alternatives: int) -> float:
-        if not 0 <= alternatives <= MAX_ALTERNATIVES:
-            raise BynameError(f"alternatives must be between 0 and {MAX_ALTERNATIVES}, not {alternatives}")
+        if alternatives is True or not 0 <= alternatives <= MAX_ALTERNATIVES:
+            raise BynameError(
+                f"alternatives must be a number between 0 and {MAX_ALTERNATIVES}, not {alternatives}"
+            )
         if threshold is not None and not 0 <= threshold <= 1:
             raise BynameError(f"threshold must be between 0 and 1, not {threshold}")
         return (
@@ -216,10 +220,20 @@ class Model(ABC):
         )
 
 
+def _cell(value: object) -> str:
+    """A data frame's cell as text, with the missing values of pandas as none."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    if not isinstance(value, date | Number) and str(value) != "<NA>":
+        raise BynameError(f"expected text, not {type(value).__name__}")
+    return "" if str(value) in ("nan", "NaT", "<NA>") else str(value)
+
+
 def one_post(text: str, title: str | None, board: str | None, time: str | date | float | None) -> Batch:
     """A batch of one, built without a data frame."""
     no_title, no_board, thread, year = NO_CONTEXT
-    if time is not None:
+    title, board = _cell(title), _cell(board)
+    if time is not None and _cell(time):
         from byname.formats.posts import parse_year
 
         year = np.full(1, parse_year(time), np.float32)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import polars as pl
 
+from byname.errors import BynameError
 from byname.formats.posts import Reading, canonical, read_files, read_records
 
 Posts = str | PathLike[str] | Iterable[str | PathLike[str] | Mapping[str, Any] | None] | pl.DataFrame
@@ -24,6 +25,8 @@ def frames_of(posts: Posts, reading: Reading | None = None) -> Iterator[pl.DataF
         return read_files([Path(posts)], reading)
     if hasattr(posts, "columns"):
         return canonical(posts, reading).iter_slices(_SLICE)
+    if not isinstance(posts, Iterable):
+        raise BynameError(f"posts must be a path, a data frame or an iterable, not {type(posts).__name__}")
     if isinstance(posts, list | tuple) and posts and all(isinstance(post, PathLike) for post in posts):
         return read_files([Path(post) for post in posts], reading)
     return read_records(cast(Any, posts), reading)

@@ -1,11 +1,18 @@
 """A hash table from 64-bit keys to their positions, for use inside kernels."""
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from byname.kernels import Array, kernel, step
 
 _SCRAMBLE = np.uint64(0xD6E8FEB86659FD93)
 _HALF = np.uint64(32)
+AHEAD = 8
 
 
 @step
@@ -28,6 +35,27 @@ def bytes_key(data: Array, start: int, end: int) -> np.uint64:
     for index in range(start, end):
         key = key * _SCRAMBLE + np.uint64(data[np.uint64(index)])
     return key
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Start bringing `array[index]` into the processor's cache. Any index is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        held = context.make_array(signature.args[0])(context, builder, arguments[0])
+        offset = builder.mul(builder.extract_value(held.strides, 0), arguments[1])
+        address = cgutils.pointer_add(builder, held.data, offset, cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        fetch = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        builder.call(fetch, [address, *map(cgutils.int32_t, (0, 3, 1))])  # To read, to keep, and as data.
+
+    return types.void(array, types.int64), generate
+
+
+@step
+def prepare_find(table: Array, key: np.uint64) -> None:
+    """Call this AHEAD turns of a loop before `find`, whose time is otherwise spent waiting for memory."""
+    prefetch(table, np.int64(scramble(key) & np.uint64(len(table) - 1)))
 
 
 @step

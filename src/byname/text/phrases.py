@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byname.kernels import Array, kernel, rare_step, step
+from byname.kernels import Array, Row, kernel, rare_step, step
 from byname.text.folding import BASE, DIGIT, MARK, NO_KEY, class_of, extend
-from byname.text.keys import find, key_table
+from byname.text.keys import AHEAD, find, key_table, prepare_find
 from byname.text.markup import character_at
 from byname.text.posts import Texts
 from byname.text.tokens import FIRST_DIGIT, HAS_UPPER, HASHTAG, JOINER, LAST_DIGIT, LINE, Tokens, tokenize
@@ -80,6 +80,11 @@ def _is_silent(rows: Array, index: int) -> bool:
 def _parted(key: np.uint64, previous_shape: int, shape: int) -> np.uint64:
     """Keep two numbers apart, so that "iPhone 6 4" does not spell "iPhone 64"."""
     return key * BASE + _APART if (previous_shape & LAST_DIGIT != 0) & (shape & FIRST_DIGIT != 0) else key
+
+
+@step
+def _pair_key(row: Row, after: Row) -> np.uint64:
+    return _parted(row["key"], row["shape"], after["shape"]) * _POWERS[after["size"]] + after["key"]  # type: ignore[no-any-return]
 
 
 @step
@@ -181,10 +186,9 @@ def _list_starts(prefixes: Array, rows: Array, starts: Array) -> int:
         index = starts[place]
         following = min(index + 1, len(rows) - 1)
         row, after = rows[np.uint64(index)], rows[np.uint64(following)]
-        pair = _parted(row["key"], row["shape"], after["shape"]) * _POWERS[after["size"]] + after["key"]
         whole = _is_prefix(prefixes, row["key"] + _WHOLE * np.uint64(1 + (row["shape"] & HAS_UPPER)))
         starts[count] = index
-        count += np.uint64(whole | _is_prefix(prefixes, pair) | _is_silent(rows, following))
+        count += np.uint64(whole | _is_prefix(prefixes, _pair_key(row, after)) | _is_silent(rows, following))
     return np.int64(count)  # type: ignore[return-value]
 
 
@@ -194,7 +198,10 @@ def match_from(
 ) -> int:
     """Fill `matches` as far as it reaches, and return how many there are."""
     count = post = 0
-    for first in starts:
+    for place in range(len(starts)):
+        first, coming = starts[place], starts[min(place + AHEAD, len(starts) - 1)]
+        prepare_find(table, rows[coming]["key"])
+        prepare_find(table, _pair_key(rows[coming], rows[min(coming + 1, len(rows) - 1)]))
         while bounds[post + 1] <= first:
             post += 1
         key, shape, last, depth = rows[first]["key"], rows[first]["shape"], first + 1, 0

@@ -18,7 +18,7 @@ _USUAL = (
     "gesendet von meinem", "inviato dal mio", "verstuurd vanaf mijn", "отправлено с моего",
 )  # fmt: skip
 _DELIMITER = np.uint64(key_of("--"))
-_QUESTION = np.uint64(key_of("?"))
+_QUESTION, _COLON = np.uint64(key_of("?")), np.uint64(key_of(":"))
 
 # Within a line, only a capitalised word that may be the first of a usual phrase is looked at.
 _TOP_BITS = np.uint64(54)
@@ -27,6 +27,7 @@ _MAY_OPEN[[key_of(phrase.split()[0]) >> 54 for phrase in _USUAL]] = FIRST_UPPER
 
 _REACH = 48  # Tokens from a post's end within which a signature starts.
 _LONGEST_LINE = 20  # Tokens; a longer line that opens like a signature is a sentence about one.
+_ANSWER = 4  # Tokens; a line this short answers the question or colon before it, however often it is used.
 _LINES = 3  # In one signature.
 _MIN_POSTS = 5  # Different posts that a line must close before it is taken for a signature.
 _MIN_SHARE = 0.8  # Of a line's uses that close a post: answers and list items also stand elsewhere.
@@ -153,7 +154,8 @@ def _mark_post(table: Array, rows: Array, start: int, end: int) -> None:
             continue
         until = first
         if at_line and first > start and closing and find(table, _line_key(rows, first, line_end)) >= 0:
-            until = line_end
+            answers = line_end - first <= _ANSWER and rows[first - 1]["key"] in (_QUESTION, _COLON)
+            until = first if answers else line_end
         elif at_line and first > start and line_end == first + 1 and _is_delimiter(rows, first):
             until = end
         elif line_end - first <= _LONGEST_LINE and rows[line_end - 1]["key"] != _QUESTION:

@@ -60,7 +60,9 @@ class Estimator:
         own = credit.uses / np.maximum(counts.posts.at(lexicon.keys), 1)[lexicon.form]
         others = np.maximum(mentions[lexicon.entity] - own, 0)
         naming = (credit.uses - own + PRIOR * lexicon.prior) / (others + PRIOR)
-        weight = (popularity[lexicon.entity] - own) * naming
+        # A cue to the entity would otherwise let a form claim all that vouching took from it.
+        believed = np.minimum((credit.uses + 1) / (counted + 1), 1)
+        weight = (popularity[lexicon.entity] - own) * naming * believed
         prominence = weight / np.minimum(timeliness, 1)[lexicon.entity]
         order = np.lexsort((-prominence, lexicon.form))
         entries = np.zeros(len(order), tables.ENTRY)

@@ -16,11 +16,12 @@ from byname.products.joint.tables import (
     Reading,
     Weighing,
 )
-from byname.text.keys import chain, find
+from byname.text.keys import AHEAD, chain, find, prefetch, prepare_find
 
 # By case: the share of a word's uses that are ordinary and yet written so, as in a headline.
 _RECASED = np.array([0.05, 0.02, 0.002, 0.02, 0.002, 0.02])
 _USUAL = 3  # Mentions after which a form's own casing and spacing count as much as its kind's.
+_SELDOM = 0.02  # A surface that is this seldom ordinary is a name among any neighbours.
 _HABIT = 20.0  # Ordinary uses after which a surface's own neighbours count as much as its role's.
 _QUANTITY = 0.1  # A number is a quantity if the next word follows names this much less often than numbers.
 
@@ -36,6 +37,11 @@ def _weigh(spans: Array, forms: Array, reading: Reading, weighing: Weighing) -> 
     table, usage = weighing.ordinary
     for index in range(len(spans)):
         span, form = spans[index], forms[spans[index]["form"]]
+        coming = spans[min(index + AHEAD, len(spans) - 1)]
+        prepare_find(table, coming["surface"])
+        for side in range(tables.SIDES):
+            prefetch(weighing.around, coming["beside"][side])
+            prepare_find(table, _habit_key(coming, side, reading))
         seen = find(table, span["surface"])
         look = weighing.cases[form["kind"], span["case"]] * span["spacing"]
         own = ((usage[seen, NAMED] if seen >= 0 else 0.0) + _USUAL * look) / (form["uses"] + _USUAL)
@@ -43,9 +49,10 @@ def _weigh(spans: Array, forms: Array, reading: Reading, weighing: Weighing) -> 
         if form["kind"] > tables.LETTERS or (span["case"] == tables.LOWER and own < look):
             look = own
         count = usage[seen, COUNT] if seen >= 0 else 0.0
-        span["evidence"] = (
-            look * _fit(span, count, reading, weighing) / _ordinary_rate(span, form, seen, reading, weighing)
-        )
+        fit = _fit(span, count, reading, weighing)
+        if seen >= 0 and span["leader"] < 0 and usage[seen, ORDINARY] < _SELDOM * usage[seen, RATE]:
+            fit = max(fit, 1.0)
+        span["evidence"] = look * fit / _ordinary_rate(span, form, seen, reading, weighing)
 
 
 @step
@@ -58,7 +65,7 @@ def _ordinary_rate(span: Row, form: Row, seen: int, reading: Reading, weighing: 
     habitual = doubt
     for side in range(tables.SIDES):
         word = span["inside"][side]
-        if word >= CLASSES:
+        if word >= CLASSES and (side == LEFT or span["case"] in (tables.LOWER, tables.MIXED)):
             habitual = max(habitual, weighing.around[word, side, MENTION] / reading.word_rates[word] - 2)
     alone = span["inside"][LEFT] == tables.EDGE
     chance = span["chance"] * habitual * (_RECASED[span["case"]] if alone else 1.0)
@@ -72,6 +79,11 @@ def _ordinary_rate(span: Row, form: Row, seen: int, reading: Reading, weighing: 
         return chance  # type: ignore[no-any-return]
     proper = form["kind"] == tables.WORD and span["role"] == tables.CAPITALISED
     return chance + max(usage[seen, ORDINARY] * doubt, 0.0 if proper else usage[seen, RATE] * form["excess"])  # type: ignore[no-any-return]
+
+
+@step
+def _habit_key(span: Row, side: int, reading: Reading) -> np.uint64:
+    return chain(chain(span["surface"], np.uint64(side)), reading.word_keys[span["beside"][side]])
 
 
 @step
@@ -89,13 +101,9 @@ def _fit(span: Row, count: float, reading: Reading, weighing: Weighing) -> float
             usual = weighing.around[word, side, tables.NUMBER]
             named *= named > _QUANTITY * usual
         elif count > 0:
-            habit = find(
-                weighing.ordinary.table,
-                chain(chain(span["surface"], np.uint64(side)), reading.word_keys[word]),
-            )
-            unseen = _HABIT + np.sqrt(
-                count * np.sqrt(count)
-            )  # Heaps' law: the uses with a neighbour met only once.
+            habit = find(weighing.ordinary.table, _habit_key(span, side, reading))
+            # By Heaps' law, about so many uses have a neighbour that is met only once.
+            unseen = _HABIT + np.sqrt(count * np.sqrt(count))
             usual = ((weighing.ordinary.values[habit, COUNT] if habit >= 0 else 0.0) + unseen * usual) / (
                 count + _HABIT
             )

@@ -1,12 +1,12 @@
 """The linker's decisions on one post, in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from byname.kernels import Array, Row
-from byname.products.explanation import Explanation
+from byname.products.explanation import Explanation, Verdict
 from byname.products.joint import tables
 from byname.products.joint.context import NO_SUMMARIES
 from byname.products.joint.cues import CHOSEN, COVERED
@@ -28,6 +28,7 @@ _SOURCES = (
     "its brand is mentioned nearby",
     "it is much discussed in this forum, for a product of its age",
 )
+_BARRED = "Written this way it is an ordinary word in this forum, though a product's name holds it."
 _RIVALS = 3
 _NOTABLE = 3  # How many times likelier or less likely the neighbours must make a mention to be worth telling.
 
@@ -46,41 +47,31 @@ def explain(model: "JointModel", batch: Batch) -> list[Explanation]:
         row["end"]: row for row in report(spans, linker.forms, linker.expecting.entities, NO_NOTES.ranked)
     }
 
-    def explanation(start: int, end: int, row: Row | None, reasons: Iterator[str]) -> Explanation:
-        before, written = len(text.between(0, start)), text.between(start, end)
+    def explanation(start: int, end: int, row: Row | None, reasons: Iterable[str]) -> Explanation:
         score, label = (round(float(row["score"]), 3), row["label"]) if row is not None else (0.0, -1)
         product = model.labels[label] if label >= 0 else None
-        if score < model.threshold:
-            return Explanation(
-                before, before + len(written), written, "rejected", product, score, tuple(reasons)
-            )
+        verdict: Verdict = "rejected" if score < model.threshold else "linked" if product else "unlisted"
+        written = text.between(start, end)
         return Explanation(
-            before,
-            before + len(written),
-            written,
-            "linked" if product else "unlisted",
-            product,
-            score,
-            tuple(reasons),
+            int(points[start]), int(points[end]), written, verdict, product, score, tuple(reasons)
         )
 
+    points = np.append(0, np.cumsum(text.data & 0xC0 != 0x80))  # The code points before each byte.
+    in_mention, considered = np.zeros((2, len(text.data)), bool)
+    for row in reported.values():
+        in_mention[row["start"] : row["end"]] = True
     explanations = []
     for index, span in enumerate(spans):
+        considered[span["start"] : span["end"]] = True
         row = reported.get(span["end"])
-        if span["state"] == COVERED or (span["state"] != CHOSEN and span["leader"] >= 0):
-            continue
-        if row is None and any(other["start"] <= span["start"] < other["end"] for other in reported.values()):
-            continue
-        start = span["start"] if row is None else row["start"]
-        explanations.append(explanation(start, span["end"], row, _reasons(model, span, index, notes)))
-    considered = [(span["start"], span["end"]) for span in spans]
+        passed_over = span["state"] == COVERED or (span["state"] != CHOSEN and span["leader"] >= 0)
+        if not passed_over and (row is not None or not in_mention[span["start"]]):
+            start = span["start"] if row is None else row["start"]
+            explanations.append(explanation(start, span["end"], row, _reasons(model, span, index, notes)))
     for row in tokens.rows[find_all(linker.phrases.table, tokens.rows["key"].copy()) >= 0]:
-        if row["size"] > 2 and not any(start <= row["start"] < end for start, end in considered):
-            reason = (
-                "Written this way it is an ordinary word in this forum, though a product's name holds it."
-            )
-            explanations.append(explanation(row["start"], row["end"], None, iter([reason])))
-    return sorted(explanations)
+        if row["size"] > 2 and not considered[row["start"]]:
+            explanations.append(explanation(row["start"], row["end"], None, [_BARRED]))
+    return sorted(explanations, key=lambda each: each[:2])
 
 
 def _reasons(model: "JointModel", span: Row, index: int, notes: Notes) -> Iterator[str]:

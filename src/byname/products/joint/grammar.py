@@ -12,6 +12,7 @@ from byname.products.joint.words import (
     Name,
     Range,
     Words,
+    counters,
     has_digit,
     initials,
     is_numbered,
@@ -71,7 +72,7 @@ CODE = re.compile(r"([^\W\d]*)(\d+)([^\W\d]*)")
 """A word as its prefix, number and suffix."""
 
 _GENERATION = re.compile(r"\w*\d([^\W\d]{2,}\d)")  # The "xm4" of a "1000xm4".
-_CROWDED = 12  # A series with more models than this is a make, and its bare name means none of them.
+CROWDED = 12  # A series with more models than this is a make, and its bare name means none of them.
 _LONGEST = 7  # Words that are cut in every way; the rest of a longer name is only ever dropped whole.
 
 
@@ -135,9 +136,9 @@ def _shortenings(product: Product, name: Name, lineup: Range) -> Iterator[Form]:
             for stop in range(start + 1, min(len(model), _LONGEST)):
                 if (back := _dropping_back(model, stop, lineup)) is not None:
                     yield model[start:stop], front | back | dropped
-            for gap in range(start + 1, min(len(model), _LONGEST) - 1):  # "5d mark iii" is "5d iii".
-                if has_digit(model[gap - 1]) and not has_digit(model[gap]) and is_numbered(model[gap + 1]):
-                    yield (*model[start:gap], *model[gap + 1 :]), front | dropped | _NO_TAIL
+            for gap in (gap for gap in counters(model) if gap > start):
+                for short in (), (model[gap][0] + model[gap][-1],):  # "5d iii" and "5d mk iii"
+                    yield (*model[start:gap], *short, *model[gap + 1 :]), front | dropped | _NO_TAIL
         if ending := _GENERATION.fullmatch(model[start]):
             yield (ending[1], *model[start + 1 :]), front | dropped | _AFFIX
         if (code := CODE.fullmatch(model[start])) and code[1] and not front & _FRAGMENT:
@@ -175,7 +176,7 @@ def _dropping_front(model: Words, start: int, lineup: Range) -> int:
 
 def _dropping_back(model: Words, stop: int, lineup: Range) -> int | None:
     """None where the shorter name would be another product's, whether or not the catalog has that one."""
-    if lineup.series.get(model[:stop], 0) > _CROWDED:
+    if lineup.series.get(model[:stop], 0) > CROWDED:
         return None
     if model[:stop] in lineup.series or (is_numbered(model[stop]) and not any(map(has_digit, model[:stop]))):
         return _FRAGMENT
@@ -209,10 +210,12 @@ def _qualifiers(product: Product, name: Name) -> Iterator[Form]:
 
 
 def _numerals(words: Words, rules: int) -> Iterator[Form]:
-    """The words as they are, then with their numbers in digits or in Roman numerals."""
+    """The words as they are, without slashes, and with numbers in digits or in Roman numerals."""
     yield words, rules
     if rules & _FRAGMENT and len(words) == 1 and words[0] not in TO_DIGITS:
         return
+    if any("/" in word for word in words):
+        yield tuple(word.replace("/", "") for word in words), rules
     for table in TO_DIGITS, TO_ROMAN:
         changed = tuple(table.get(word, word) for word in words)
         if changed != words:

@@ -20,7 +20,8 @@ from byname.products.joint.words import PLUS
 from byname.text.folding import fold
 from byname.text.keys import chain_all, find_all, key_table
 from byname.text.phrases import phrase_keys
-from byname.text.posts import NO_LABEL
+from byname.text.posts import NO_LABEL, Texts
+from byname.text.tokens import HASHTAG, tokenize
 
 WEAK = Rule.FRAGMENT | Rule.INITIALS | Rule.PLURAL | Rule.MISSPELLING | Rule.NICKNAME | Rule.REORDERED
 """The rules after which a form is no evidence that its product is talked about at all."""
@@ -73,12 +74,13 @@ class Lexicon:
     @cached_property
     def sizes(self) -> Array:
         """The words of each form, as the grammar spaces it."""
-        return (self.texts.str.count_matches(" ") + 1).clip(upper_bound=255).to_numpy()
+        rows, bounds = tokenize(Texts.of(self.texts))
+        return np.diff(np.append(0, np.cumsum(rows["kind"] <= HASHTAG))[bounds]).clip(max=255)
 
     @cached_property
     def lengths(self) -> Array:
         """The characters of each form, without spaces."""
-        return np.asarray(self.texts.str.len_chars().to_numpy() + 1 - self.sizes)
+        return self.texts.str.count_matches(r"\S").to_numpy()
 
     @cached_property
     def has_digit(self) -> Array:

@@ -12,6 +12,7 @@ from byname.kernels import Array, Row, kernel, step
 from byname.products.joint import cues, tables
 from byname.products.joint.cues import CHOSEN, COVERED, OPEN, Scene
 from byname.products.joint.tables import FORUM, SILENT, SOURCES, Expecting
+from byname.text.keys import AHEAD, prefetch
 from byname.text.posts import BODY
 
 _HOPELESS = 0.05  # Odds that, if no context could do better, are not worth reading the context for.
@@ -74,6 +75,9 @@ def _link_posts(
     while end < len(spans):
         start, post, doubtful = end, spans[end]["post"], False
         while end < len(spans) and spans[end]["post"] == post:
+            coming = forms[spans[min(end + AHEAD, len(spans) - 1)]["form"]]
+            prefetch(expecting.entries, coming["first"])
+            prefetch(expecting.entities, coming["likeliest"])
             doubtful |= _at_a_glance(spans[end], forms[spans[end]["form"]], settings[post]["year"], expecting)
             end += 1
         known = (

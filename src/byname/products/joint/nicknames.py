@@ -89,7 +89,7 @@ def _candidates(findings: Findings) -> tuple[Array, Array]:
     ids = vocabulary.ids(rows["key"])
     outside = np.cumsum(edges[:-1], dtype=np.int8) == 0
     # Everyday words are most of the tokens, and are never nicknames.
-    rare = np.append(np.array(eligible) & (vocabulary.counts < max(500, len(rows) // 2000)), False)
+    rare = np.append(np.array(eligible, bool) & (vocabulary.counts < max(500, len(rows) // 2000)), False)
     places = np.flatnonzero(rare[ids] & outside & (rows["zone"] == BODY))
     return places, ids[places]
 

@@ -14,18 +14,17 @@ from byname.products.joint.counts import Counts, Grouping, Tally
 from byname.products.joint.cues import CHOSEN, COVERED
 from byname.products.joint.estimates import Estimator, date_keys
 from byname.products.joint.evidence import weigh
+from byname.products.joint.guessing import first_guess
 from byname.products.joint.lexicon import Lexicon
 from byname.products.joint.linking import NO_NOTES, Notes, link
 from byname.products.joint.spans import describe
 from byname.products.joint.tables import Expecting
-from byname.products.joint.usage import CASELESS, CASES, Usage
+from byname.products.joint.usage import Usage
 from byname.text.keys import chain_all
 from byname.text.phrases import Phrases
 from byname.text.posts import BODY
 from byname.text.tokens import Tokens, tokenize
 
-# The most that each kind of form is first taken for a name.
-_FIRST_GUESS = np.array([0.9, 0.9, 0.5, 0.9, 0.9])
 _PURE = (
     0.8  # Surfaces that are names this often show how names are used; a doubtful one would teach its doubt.
 )
@@ -69,11 +68,7 @@ class Study:
 
     def begin(self, known: Counts) -> Counts:
         """First counts: anchors are mentions, and other forms as often as capitals and anchors allow."""
-        lexicon, voucher, entities = (
-            self.estimator.lexicon,
-            self.estimator.voucher,
-            self.estimator.lexicon.entities,
-        )
+        lexicon, voucher = self.estimator.lexicon, self.estimator.voucher
         forms, expecting, order = self.estimator.expecting(replace(self.estimator.lexical, dates=known.dates))
         expecting.entries["rate"], forms["most"] = (lexicon.prior * voucher.anchors)[order], 1
         anchored = lexicon.by_form(voucher.anchors) > 0
@@ -82,32 +77,12 @@ class Study:
         uses, _ = self._link(forms, expecting, order)
 
         unread = self._free() * (1 - self.spans["mention"])
-        cased, usual, most = self._by_case(unread), CASES[lexicon.kinds], _FIRST_GUESS[lexicon.kinds]
-        occurrences, caseless = cased.sum(axis=1), np.isin(lexicon.kinds, CASELESS)
-        spelled_out = self.spans["case"][
-            (self.spans["mention"] > 0.5) & (lexicon.kinds == tables.PHRASE)[self.spans["form"]]
-        ]
-        if np.count_nonzero(spelled_out != tables.LOWER) < _CASED * len(spelled_out):
-            caseless[:] = True
-        by_capitals = (cased[np.arange(len(forms)), usual.argmax(axis=1)] + 0.5) / usual.max(axis=1)
-        names = np.minimum(occurrences * most, np.where(caseless, np.inf, by_capitals))
-        fame = lexicon.by_entity(uses + self._earlier.uses.at(lexicon.entry_keys))
-        claim = (
-            lexicon.prior
-            * (np.where(entities.silent, 0.3 * entities.by_brand(fame), fame) + 0.1)[lexicon.entity]
-        )
-        claimed = claim / lexicon.by_form(claim)[lexicon.form] * names[lexicon.form]
-        # Numbers start uncapped, so that their contexts can speak for them.
-        credit = voucher.credit(
-            uses + claimed, occurrences * np.where(lexicon.kinds == tables.NUMBER, most, 1)
-        )
-        guessed = np.maximum(credit.uses - uses, 0)
-        usual = np.where(caseless[:, None], cased / np.maximum(occurrences, 1)[:, None], usual)
-        taken = np.minimum(
-            1.5 * lexicon.by_form(guessed)[:, None] * usual / np.maximum(cased, 1e-9), most[:, None]
-        )
-        self.spans["mention"] += unread * taken[self.spans["form"], self.spans["case"]]
-        return self._count(uses + guessed, NO_NOTES, habits=False)
+        spelled_out = (self.spans["mention"] > 0.5) & (lexicon.kinds == tables.PHRASE)[self.spans["form"]]
+        capitals = (self.spans["case"][spelled_out] != tables.LOWER).sum() >= _CASED * spelled_out.sum()
+        earlier = self._earlier.uses.at(lexicon.entry_keys)
+        guess = first_guess(voucher, self._by_case(unread), uses, earlier, capitals=capitals)
+        self.spans["mention"] += unread * guess.shares[self.spans["form"], self.spans["case"]]
+        return self._count(uses + guess.uses, NO_NOTES, habits=False)
 
     def round(self, counts: Counts, *, habits: bool) -> Counts:
         """Link the forum by `counts` and count again; with `habits`, each surface's own neighbours too."""

@@ -5,7 +5,7 @@ import numpy as np
 from byname.kernels import Array, Row, kernel, step
 from byname.products.joint import tables
 from byname.products.joint.tables import CLASSES, LEFT, RIGHT, Reading, code_pattern
-from byname.text.keys import chain, find
+from byname.text.keys import AHEAD, chain, find, prefetch, prepare_find
 from byname.text.markup import is_digit, is_letter
 from byname.text.tokens import (
     FIRST_UPPER,
@@ -67,7 +67,10 @@ def describe(data: Array, rows: Array, matches: Array, forms: Array, reading: Re
 def _describe(data: Array, rows: Array, matches: Array, forms: Array, reading: Reading, spans: Array) -> int:
     count = covered = 0
     for index in range(len(matches)):
-        match = matches[index]
+        match, coming = matches[index], matches[min(index + AHEAD, len(matches) - 1)]
+        prefetch(forms, coming["phrase"])
+        prepare_find(reading.words, rows[max(coming["first"] - 1, 0)]["key"])
+        prepare_find(reading.words, rows[min(coming["last"], len(rows) - 1)]["key"])
         if match["last"] <= covered or _begins_sure_name(rows, matches, index, forms):
             continue
         form, first, last = forms[match["phrase"]], int(match["first"]), int(match["last"])

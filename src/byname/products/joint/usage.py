@@ -13,7 +13,7 @@ from byname.products.joint.estimates import PRIOR
 from byname.products.joint.grammar import Rule
 from byname.products.joint.lexicon import WEAK, Lexicon
 from byname.products.joint.tables import CLASSES, Lookup, Reading, Weighing, code_pattern
-from byname.products.joint.words import PLUS, Words, has_digit
+from byname.products.joint.words import ALWAYS_MODIFIERS, Words, has_digit
 from byname.text.keys import chain_all, key_table
 from byname.text.phrases import phrase_keys
 
@@ -84,7 +84,7 @@ class Usage:
         ]
         words = phrase_keys(word for _, word in pairs)
         in_names = (self.lexical.tails.at(words) + 1) / (self.lexical.words.at(words) + PRIOR) >= _IN_NAMES
-        in_names |= np.array([word == PLUS for _, word in pairs])
+        in_names |= np.array([word in ALWAYS_MODIFIERS for _, word in pairs])
         return np.asarray(chain_all(np.array([brand for brand, _ in pairs]), words)[in_names])
 
     def weighing(self, counts: Counts) -> Weighing:
@@ -94,12 +94,12 @@ class Usage:
         return Weighing(cases.astype(np.float32), self._around(counts), self._ordinary(counts))
 
     def _around(self, counts: Counts) -> Array:
-        """Each role's neighbours, smoothed towards those of all roles together."""
+        """Each role's neighbours, smoothed towards those of all ordinary text."""
         seen = counts.neighbours.at(self.neighbour_keys)
         anywhere = (
             np.concatenate([np.full(CLASSES, 0.005), self.word_rates[CLASSES:]]) * self.lexical.size * 0.01
         )
-        pooled = seen.sum(axis=2, keepdims=True) + anywhere[:, None, None]
+        pooled = seen[:, :, : tables.MENTION].sum(axis=2, keepdims=True) + anywhere[:, None, None]
         kept = np.maximum(seen - _DISCOUNT, 0)
         spare = (seen - kept).sum(axis=0) + PRIOR
         return np.asarray(

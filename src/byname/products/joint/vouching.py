@@ -16,7 +16,7 @@ from byname.kernels import Array
 from byname.products.joint import tables
 from byname.products.joint.counts import Counts
 from byname.products.joint.entities import Entities
-from byname.products.joint.grammar import Rule
+from byname.products.joint.grammar import CROWDED, Rule
 from byname.products.joint.lexicon import Lexicon
 from byname.text.keys import chain_all, find_all, key_table
 from byname.text.phrases import phrase_keys
@@ -30,6 +30,7 @@ _ENOUGH = 10  # and the mentions that a word needs for that.
 _EVIDENT_SLACK = 20  # A word that vouches for itself may have this many times what its anchors allow.
 _SUCCESSORS = 2  # Years within which a series' later models leave its first one the bare name.
 _FIRST_MODEL = 0.85  # The share of the bare name that the first model then has.
+_IN_FULL = 0.7  # The least share that it has of its name in full.
 
 
 class Credit(NamedTuple):
@@ -91,9 +92,8 @@ class Voucher:
             evident & self._numbered, uses, np.minimum(uses, limit * np.where(evident, _EVIDENT_SLACK, 1))
         )
         support = lexicon.by_entity(core * lexicon.core) + grant
-        clipped = (
-            self._numbered & lexicon.uses_rule(Rule.INITIALS | Rule.NICKNAME) & (share > _EVIDENT_NUMBERED)
-        )
+        clipped = self._numbered & lexicon.uses_rule(Rule.INITIALS | Rule.NICKNAME)
+        clipped &= (share > _EVIDENT_NUMBERED) | (occurrences < 2 * _ENOUGH)[lexicon.form]
         slack = _WEAK_SLACK * np.where(clipped, _EVIDENT_SLACK, 1)
         limit = np.where(lexicon.core, limit, slack * lexicon.weight * support[lexicon.entity])
         return Credit(self._share_with_series(np.where(lexicon.core, core, np.minimum(uses, limit))), limit)
@@ -128,9 +128,10 @@ class Voucher:
         mentions, years = self.lexicon.by_entity(uses)[later], self.lexicon.entities.years
         near = np.bincount(first, mentions * (years[later] <= years[first] + _SUCCESSORS), len(years))
         recency = (near + 1) / (np.bincount(first, mentions, len(years)) + 1)
-        share = (
-            _FIRST_MODEL * recency[self.lexicon.entity[own]] * (self.lexicon.rules[own] & Rule.PLURAL == 0)
-        )
+        share, rules = _FIRST_MODEL * recency[self.lexicon.entity[own]], self.lexicon.rules[own]
+        models = np.bincount(first, minlength=len(years))[self.lexicon.entity[own]]
+        in_full = (rules & Rule.NO_SERIES == 0) & ((rules & Rule.BRANDED != 0) | (models <= CROWDED))
+        share = np.where(in_full, np.maximum(share, _IN_FULL), share) * (rules & Rule.PLURAL == 0)
         pooled = uses[own] + uses[series]
         uses[own], uses[series] = pooled * share, pooled * (1 - share)
         return uses

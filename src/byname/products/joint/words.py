@@ -17,8 +17,10 @@ _ENGLISH = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nin
 TO_DIGITS = {word: str(n) for n, word in (*enumerate(_ROMAN, 2), *enumerate(_ENGLISH, 1)) if len(word) > 1}
 TO_ROMAN = {str(n): word for n, word in enumerate(_ROMAN[:3], 2)}
 
+ALWAYS_MODIFIERS = frozenset({PLUS, *_ROMAN[:3]})
+
 _BRANDS = 3  # A word that so many brands put after a number is a descriptor.
-_WORD = re.compile(r"(?:[^\W_]|(?<=\d)\.(?=\d)|(?<=\w)['&](?=\w)|[^\w\x00-\x7f])+|&")
+_WORD = re.compile(r"(?:[^\W_]|(?<=\d)\.(?=\d)|(?<=\w)['&](?=\w)|(?<=[^\W\d])/(?=\d)|[^\w\x00-\x7f])+|&")
 _GLUED = re.compile(r"\b(?:([A-Z]?[a-z]{3,})(\d+)|([A-HJ-Z])(III?|IV))\b")  # "Note5" and "SIII"
 _DIGIT = re.compile(r"\d")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -36,6 +38,15 @@ def has_digit(word: str) -> bool:
 
 def is_numbered(word: str) -> bool:
     return has_digit(word) or word in TO_DIGITS
+
+
+def counters(model: Words) -> list[int]:
+    """The places of the words that count a code's generations, as "mark" does in "5d mark iii"."""
+    return [
+        gap
+        for gap in range(1, len(model) - 1)
+        if has_digit(model[gap - 1]) and model[gap].isalpha() and model[gap + 1] in _ROMAN
+    ]
 
 
 def initials(name: str) -> dict[str, str]:
@@ -92,6 +103,7 @@ class Range:
             if len({rest[0] for rest in rests if lead not in known or is_numbered(rest[0])}) > 1
         }
         endings = Counter(model[-1] for model in known if model[:-1] in known and model[:-1] not in series)
+        endings.update(model[gap] for model in known for gap in counters(model))
         lettered = any(
             model
             and model[-1][-2:-1].isdigit()
@@ -102,7 +114,7 @@ class Range:
         return Range(
             known,
             series,
-            frozenset({PLUS, *(word for word in endings if word.isalpha())} - set(TO_DIGITS)),
+            frozenset({word for word in endings if word.isalpha()} - set(TO_DIGITS) | ALWAYS_MODIFIERS),
             descriptors,
             lettered,
         )
