@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 
 from byname.errors import BynameError
 from byname.formats.atomic import refuse_overwrite, replacing
-from byname.formats.output import open_output, post_objects, write_table
+from byname.formats.output import open_output, post_objects
 from byname.formats.posts import Reading, read_files, read_records
 from byname.formats.sources import open_text
+from byname.formats.writers import write_table
 
 RECORDS = [
     {"id": "007", "text": "😀 Galaxy <b>S3</b>, ok", "score": 5, "author": "=cmd()"},

@@ -4,6 +4,8 @@ import csv
 import gzip
 import io
 import json
+import random
+from contextlib import suppress
 from datetime import datetime
 
 import pandas as pd
@@ -13,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from byname.errors import BynameError
-from byname.formats import delimited, posts, sources
+from byname.formats import delimited, posts, sources, workbooks
 from byname.formats.posts import Reading, canonical, distinct, read_files, read_records
 
 HEADER = ["id", "thread", "time", "text"]
@@ -289,6 +291,50 @@ def test_mistaken_options_are_named(read):
         read("a.jsonl", JSONL, encoding="hex")
     with pytest.raises(BynameError, match="no field 'body'"):
         Reading(columns={"body": "text"})
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+@pytest.mark.parametrize("post", ["it’s fine", "Я купил новый телефон", "新しい電話を買った"])
+@pytest.mark.parametrize("broken", [b"caf\xe9", b"cut \xe2\x80", b"\xff"])
+def test_broken_bytes_do_not_turn_utf8_into_another_encoding(read, name, post, broken):
+    content = b"text\n" + broken + b"\n" + post.encode() + b"\n"
+    with pytest.raises(BynameError, match=f"{name}:2: some bytes here"):
+        read(name, content)
+    assert texts(read(name, content, on_error="skip"))[-1] == post
+
+
+@pytest.mark.parametrize(
+    ("post", "encoding"),
+    [
+        ("新しい電話を買いました。とても気に入っています", "shift_jis"),
+        ("我昨天买了一部新手机，非常好用", "gbk"),
+    ],
+)
+def test_legacy_text_is_not_taken_for_broken_utf8(read, post, encoding):
+    assert texts(read("a.csv", f"id,text\n1,{post}\n".encode(encoding))) == [post]
+
+
+def test_damaged_parquet_prints_nothing_beside_its_error(read, capfd):
+    sound, rng = (
+        saved(lambda file: pl.DataFrame(EXPECTED).write_parquet(file, compression="uncompressed")),
+        random.Random(0),
+    )
+    for at in range(len(sound)):
+        with suppress(BynameError):
+            read("a.parquet", sound[:at] + rng.randbytes(1) + sound[at + 1 :])
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(("name", "pack"), [("a.xlsx", bytes), ("a.xlsx.gz", gzip.compress)])
+def test_a_workbook_has_limits(read, monkeypatch, name, pack):
+    content = pack(SAVED["posts.xlsx"])
+    assert read(name, content) == EXPECTED
+    monkeypatch.setattr(workbooks, "MAX_CELLS", 29)
+    with pytest.raises(BynameError, match="limit of 29 cells"):
+        read(name, content)
+    monkeypatch.setattr(sources, "MAX_WHOLE_BYTES", len(SAVED["posts.xlsx"]))
+    with pytest.raises(BynameError, match="unpacks to more than the limit"):
+        read(name, content)
 
 
 def test_limits(read, monkeypatch):

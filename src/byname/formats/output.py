@@ -10,9 +10,7 @@ import polars as pl
 from byname.formats.posts import FIELDS, KEPT
 from byname.formats.rows import TOKENS
 from byname.formats.sources import Source
-from byname.formats.writers import as_json, open_bytes, open_json, open_table, output_format, write_table
-
-__all__ = ["Output", "check_output", "open_output", "write_table"]
+from byname.formats.writers import as_json, open_bytes, open_json, open_table, output_format
 
 _NO_ROWS = {"id": pl.String, "start": pl.Int64, "end": pl.Int64, "text": pl.String}
 

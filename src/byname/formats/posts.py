@@ -7,6 +7,7 @@ The canonical frame has `id` and `text` (String, never null); where the source h
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -111,7 +112,7 @@ def read_records(records: Iterable[Any], reading: Reading = DEFAULTS) -> Iterato
         shaper = _Shaper(reading, rejects)
         shaper.begin("posts")
         flattener = Flattener("posts", shaper.wanted, reading.keep, shaper.refuse)
-        yield from shaper.frames(_record_rows(records, flattener, shaper.wanted), last=True)
+        yield from shaper.frames(_record_rows(records, flattener), last=True)
 
 
 def canonical(frame: Any, reading: Reading = DEFAULTS) -> pl.DataFrame:
@@ -159,7 +160,7 @@ def _one_ahead(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
             frame = coming.result()
 
 
-def _record_rows(records: Iterable[Any], flattener: Flattener, wanted: Wanted) -> Iterator[Rows]:
+def _record_rows(records: Iterable[Any], flattener: Flattener) -> Iterator[Rows]:
     def rows() -> Rows:
         return flattener.rows((batch, partial(range, done + 1, done + 1 + len(batch))))
 
@@ -292,6 +293,11 @@ class _Shaper:
         result, unread = None, dict[int, str]()
         for name in self.wanted.find("time", rows.names):
             times, failures = self._dates.read(rows.column(name))
+            if not times.is_between(datetime.min, datetime.max).all():  # Only a typed column can do this.
+                problem = (
+                    f"{name!r} holds a date beyond the years 1 to 9999; add --column time= to leave it out"
+                )
+                raise BynameError(problem, self._source)
             result, unread = times if result is None else result.fill_null(times), failures | unread
             if not result.has_nulls():
                 break

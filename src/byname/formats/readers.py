@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -168,14 +169,27 @@ def _is_utf8(data: bytes) -> bool:
 
 
 def _read_parquet(path: Path, wanted: Wanted) -> Iterator[Rows]:
+    """By Arrow, which holds a page at a time. Polars holds whole row groups, and panics at some damage."""
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetFile
+
     try:
-        table = pl.scan_parquet(seekable(path), glob=False, hive_partitioning=False)
-        names = table.collect_schema().names()
-        if not wanted.fields_in(names):
-            raise BynameError(wanted.missing(names), name_of(path))
-        done = 0
-        for frame in table.collect_batches(chunk_size=BATCH_ROWS):
-            yield FrameRows(frame, partial(range, done + 1, done + 1 + frame.height))
-            done += frame.height
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        with ParquetFile(
+            seekable(path), buffer_size=BLOCK_BYTES, pre_buffer=False, page_checksum_verification=True
+        ) as file:
+            if not wanted.fields_in(names := file.schema_arrow.names):
+                raise BynameError(wanted.missing(names), name_of(path))
+            done = 0
+            for batch in file.iter_batches(BATCH_ROWS, use_threads=False):
+                yield FrameRows(_from_arrow(batch), partial(range, done + 1, done + 1 + len(batch)))
+                done += len(batch)
+    except (pa.ArrowException, pl.exceptions.PolarsError, OSError, UnicodeError) as error:
         raise BynameError(f"is not a readable Parquet file ({first_line(error)})", name_of(path)) from None
+
+
+def _from_arrow(batch: Any) -> pl.DataFrame:
+    """Polars trusts Arrow's text, time zones and metadata, so two are checked and the last is left behind."""
+    batch.validate(full=True)
+    for column in batch.columns:
+        getattr(column.type, "tz", None)  # Decodes the zone's name.
+    return pl.DataFrame(batch.from_arrays(batch.columns, batch.schema.names))

@@ -25,6 +25,8 @@ STANDARD_INPUT = "-"
 BLOCK_BYTES = 2 << 20
 # Far above any real record, yet a file with no line breaks is refused before it fills the memory.
 MAX_LINE_BYTES = 64_000_000
+# For what must be read whole. A workbook with a full sheet of forum posts unpacks to about half of this.
+MAX_WHOLE_BYTES = 1_000_000_000
 
 COMPRESSED_SUFFIXES = (".gz", ".zst", ".zstd")
 FORMAT_OF_SUFFIX = {
@@ -50,7 +52,6 @@ _ZSTD_MAGIC = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # A frame, or the inde
 _ZSTD_WINDOW_LOG = 31  # Reddit's dumps are written with --long=31.
 # Ordinary ASCII can pass for any of these.
 _SEVEN_BIT = ("hz", "utf-7", "iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr")
-# JSON is Unicode by definition, so a stray byte is one bad record and no sign of another encoding.
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MARK = "byname.mark"
@@ -161,7 +162,7 @@ def read_utf8(path: Source, encoding: str | None = None) -> Iterator[bytes]:
     """A text file in pieces of UTF-8, line ends untouched. Bytes that its encoding forbids stay invalid."""
     pieces = read_bytes(path)
     head = next(pieces, b"")
-    codec = _codec(encoding or _detect(head, _UNICODE if format_of(path) in ("json", "jsonl") else None))
+    codec = _codec(encoding or _detect(head, path))
     pieces = chain([head], pieces)
     if codec not in ("utf-8", "utf-8-sig"):
         pieces = (text.encode(errors="surrogateescape") for text in codecs.iterdecode(pieces, codec, _MARK))
@@ -174,17 +175,26 @@ def read_utf8(path: Source, encoding: str | None = None) -> Iterator[bytes]:
         ) from None
 
 
-def _detect(head: bytes, allowed: Iterable[str] | None) -> str:
+def _detect(head: bytes, path: Source) -> str:
     import chardet
 
+    # In JSON, which is Unicode by definition, or amid sound UTF-8, a stray byte is only one bad record.
+    is_unicode = format_of(path) in ("json", "jsonl") or _is_mostly_utf8(head)
     found = chardet.detect(
         head,
         max_bytes=BLOCK_BYTES,
-        include_encodings=allowed,
+        include_encodings=_UNICODE if is_unicode else None,
         exclude_encodings=_SEVEN_BIT,
         no_match_encoding=None,
     )["encoding"]
     return "utf-8" if found in (None, "ascii") else str(found)
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """Whether no more of the characters beyond ASCII are broken than sound. In legacy text, most are."""
+    sound = data.decode(errors="ignore")
+    broken = len(data.decode(errors="replace")) - len(sound)
+    return broken <= len(sound) - len(sound.encode("ascii", "ignore"))
 
 
 def _codec(encoding: str) -> str:
@@ -269,7 +279,19 @@ def seekable(path: Path) -> Path | io.BytesIO:
     """Parquet and workbooks are read from the end, so a pipe or a compressed copy is first read whole."""
     if path.is_file() and path.suffix.lower() not in COMPRESSED_SUFFIXES:
         return path
-    return io.BytesIO(b"".join(read_bytes(path)))
+    whole = io.BytesIO()
+    for piece in read_bytes(path):
+        whole.write(piece)
+        check_whole(whole.tell(), path)
+    whole.seek(0)
+    return whole
+
+
+def check_whole(size: int, path: Source) -> None:
+    """Refuse a file that must be read whole, and unpacks to too many bytes for that."""
+    if size > MAX_WHOLE_BYTES:
+        problem = f"unpacks to more than the limit of {MAX_WHOLE_BYTES:,} bytes"
+        raise BynameError(f"{problem}; give it as CSV, or as a plain .parquet file", name_of(path))
 
 
 def first_line(error: BaseException) -> str:

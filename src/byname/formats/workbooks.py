@@ -1,6 +1,8 @@
 """Excel and OpenDocument workbooks."""
 
+import zipfile
 from collections.abc import Iterator
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -8,7 +10,10 @@ from typing import Any
 from byname.errors import BynameError
 from byname.formats.headers import HEAD_ROWS, find_header, likely_header, under_header
 from byname.formats.rows import BATCH_ROWS, Refuse, Rows, Wanted, as_text, listed
-from byname.formats.sources import first_line, name_of, seekable
+from byname.formats.sources import check_whole, first_line, name_of, seekable
+
+# Empty cells count, up to a sheet's last row and column. A full sheet may have 47 columns.
+MAX_CELLS = 50_000_000
 
 
 def read_workbook(path: Path, wanted: Wanted, refuse: Refuse) -> Iterator[Rows]:
@@ -37,15 +42,32 @@ def _sheets(path: Path) -> dict[str, list[list[str]]]:
     except ImportError:
         raise BynameError("reading workbooks needs: pip install 'byname[excel]'", name_of(path)) from None
     try:
-        with calamine.load_workbook(seekable(path)) as book:
+        file = seekable(path)
+        check_whole(_unpacked_size(file), path)
+        if isinstance(file, BytesIO):
+            file.seek(0)
+        with calamine.load_workbook(file) as book:
             visible = [s.name for s in book.sheets_metadata if s.visible == calamine.SheetVisibleEnum.Visible]
             merges = path.suffix.lower() != ".ods"  # The library cannot tell them in this format.
-            return {
-                name: _cells(book.get_sheet_by_name(name, load_merged_cells=merges), merges)
-                for name in visible
-            }
-    except (calamine.CalamineError, OSError) as error:
+            sheets, size = {}, 0
+            for name in visible:
+                sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
+                last_row, last_column = sheet.end or (-1, -1)
+                size += (last_row + 1) * (last_column + 1)
+                if size > MAX_CELLS:
+                    problem = f"spans more than the limit of {MAX_CELLS:,} cells; save it as CSV"
+                    raise BynameError(problem, name_of(path))
+                sheets[name] = _cells(sheet, merges)
+            return sheets
+    except (calamine.CalamineError, zipfile.BadZipFile, OSError) as error:
         raise BynameError(f"is not a readable workbook ({first_line(error)})", name_of(path)) from None
+
+
+def _unpacked_size(file: Path | BytesIO) -> int:
+    if not zipfile.is_zipfile(file):  # The old .xls format is not packed.
+        return file.stat().st_size if isinstance(file, Path) else len(file.getbuffer())
+    with zipfile.ZipFile(file) as archive:
+        return sum(part.file_size for part in archive.infolist())
 
 
 def _cells(sheet: Any, merges: bool) -> list[list[str]]:
