@@ -48,6 +48,13 @@ def test_batch_size_changes_nothing(model, posts_file, tmp_path):
     assert data_of(tmp_path / "a.html") == data_of(tmp_path / "b.html")
 
 
+def test_overlapping_scrapes_count_once(model, posts_file, tmp_path):
+    posts = pl.concat(read_files([posts_file]))
+    page.write_report(model, [posts], tmp_path / "a.html")
+    page.write_report(model, [posts, posts.tail(40)], tmp_path / "b.html")
+    assert data_of(tmp_path / "a.html") == data_of(tmp_path / "b.html")
+
+
 def test_totals_stay_whole_when_lists_are_cut(model, posts, tmp_path, monkeypatch):
     page.write_report(model, read_records(posts), tmp_path / "a.html")
     monkeypatch.setattr(page, "MOST_SUBJECTS", 3)

@@ -15,6 +15,7 @@ import polars as pl
 
 from byname.errors import BynameError
 from byname.formats.atomic import replacing_file
+from byname.formats.posts import distinct
 from byname.products.model import ProductModel
 from byname.report.excerpts import pieces
 from byname.report.tally import EXAMPLES, MOST_COMPARED, Tally, count, family_of
@@ -52,8 +53,8 @@ def write_report(
     threads: int | None = None,
     threshold: float | None = None,
 ) -> Tally:
-    """Tag the posts and save the report. `note` is a line under the title."""
-    tally = count(model, model.tag_batches(frames, threads=threads, threshold=threshold))
+    """Tag the distinct posts and save the report. `note` is a line under the title."""
+    tally = count(model, model.tag_batches(distinct(frames), threads=threads, threshold=threshold))
     if tally is None:
         raise BynameError("there are no posts to report on")
     with replacing_file(path) as file:
