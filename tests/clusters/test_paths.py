@@ -45,7 +45,7 @@ def cluster(tmp_path, *options):
     return CliRunner().invoke(app, ["cluster", str(tmp_path / "posts.txt"), *map(str, options)])
 
 
-@pytest.mark.parametrize("name", ["paths", "paths.gz"])
+@pytest.mark.parametrize("name", ["paths", "paths.gz", "paths.zst"])
 def test_the_command_clusters_folded_words_outside_quotations(tmp_path, name):
     assert cluster(tmp_path, "-o", tmp_path / name, "--clusters", 3, "--min-count", 2).exit_code == 0
     paths, counts = read_paths(tmp_path / name)
