@@ -43,8 +43,7 @@ class Forum:
     @cached_property
     def body(self) -> Tokens:
         """The tokens that are neither quoted nor in a signature."""
-        own = np.flatnonzero(self.tokens.rows["zone"] == BODY)
-        return Tokens(self.tokens.rows.take(own), np.searchsorted(own, self.tokens.bounds))
+        return body_of(self.tokens)
 
     @cached_property
     def threads(self) -> Array:
@@ -61,6 +60,11 @@ class Forum:
             return otherwise
         known = self.posts[column].replace("", None).rank("dense").fill_null(0).to_numpy().astype(np.int64)
         return np.unique(np.where(known > 0, -known, otherwise), return_inverse=True)[1]
+
+
+def body_of(tokens: Tokens) -> Tokens:
+    own = np.flatnonzero(tokens.rows["zone"] == BODY)
+    return Tokens(tokens.rows.take(own), np.searchsorted(own, tokens.bounds))
 
 
 def _sample_threads(frames: Iterable[pl.DataFrame], budget: int) -> pl.DataFrame:

@@ -8,8 +8,8 @@ import polars as pl
 
 from byname.clusters.words import cluster_vocabulary
 from byname.kernels import Array
-from byname.products.forum import Forum
-from byname.text.posts import BODY, Texts
+from byname.products.forum import Forum, body_of
+from byname.text.posts import Texts
 from byname.text.tokens import Tokens, tokenize
 from byname.text.vocabulary import Vocabulary
 
@@ -41,10 +41,9 @@ class Corpus:
         texts = Texts.from_series(pl.concat([titles, posts["text"]]))
         tokens = tokenize(texts)
         forum.signatures.mark(tokens)
-        own = np.flatnonzero(tokens.rows["zone"] == BODY)
         return Corpus(
             texts,
-            Tokens(tokens.rows.take(own), np.searchsorted(own, tokens.bounds)),
+            body_of(tokens),
             len(openings),
             np.concatenate([forum.threads[openings], forum.threads]),
             np.concatenate([forum.users[openings], forum.users]),
