@@ -1,14 +1,18 @@
 """byname cluster"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from byname.cli import options
 from byname.errors import BynameError
 
+if TYPE_CHECKING:
+    from byname.formats.posts import Reading
 
+
+@options.reads_posts
 def cluster(
     posts: options.Posts,
     output: Annotated[Path, typer.Option("-o", "--output", help="The file to write: bit path, word, count.")],
@@ -17,11 +21,8 @@ def cluster(
     sample_mb: Annotated[
         int, typer.Option(min=1, max=2000, help="Of more text than this, use a sample of whole threads.")
     ] = 300,
-    column: options.Columns = None,
-    encoding: options.Encoding = None,
-    on_error: options.Errors = options.OnError.stop,
-    format: options.Format = None,
-    date_order: options.DateOrder = None,
+    *,
+    reading: "Reading",
 ) -> None:
     """Group words that are used alike, by Brown clustering."""
     from byname.clusters.paths import format_paths
@@ -33,9 +34,7 @@ def cluster(
 
     refuse_overwrite(output, posts)
     with open_bytes(output) as write:
-        frames = read_files(
-            posts, options.reading(column, encoding, on_error, format=format, date_order=date_order)
-        )
+        frames = read_files(posts, reading)
         forum = Forum.read(frames, sample_bytes=sample_mb * 1_000_000)
         found = cluster_words(forum.batch.text, forum.tokens, clusters=clusters, min_count=min_count)
         if not found.paths:

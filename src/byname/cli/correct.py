@@ -6,7 +6,8 @@ from typing import Annotated, cast
 import typer
 
 from byname.cli import options
-from byname.cli.names import load_products, print_table
+from byname.cli.models import load_products
+from byname.cli.printing import print_table, printable
 from byname.errors import BynameError
 
 
@@ -34,7 +35,6 @@ def correct(
     ] = False,
 ) -> None:
     """Accept, reject or reassign a name, or forget a correction."""
-    from byname.cli.highlight import printable
     from byname.products.corrections import FILE, Correction, Decision, record
     from byname.tagging import folder
 

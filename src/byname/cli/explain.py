@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from byname.cli import options
+from byname.cli.printing import printable
 from byname.errors import BynameError
 
 
@@ -20,7 +21,6 @@ def explain(
     import json
 
     from byname import api
-    from byname.cli.highlight import printable
     from byname.report.reasons import explain_post
     from byname.text.posts import utf8
 

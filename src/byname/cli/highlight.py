@@ -6,25 +6,18 @@ import polars as pl
 from rich.console import Console
 from rich.text import Text
 
+from byname.cli.printing import printable
+from byname.report.excerpts import caption
 from byname.tagging.tables import mention_lists
 from byname.text.posts import Mention
-
-# A post must not be able to send commands to the terminal.
-_CONTROLS = {point: "\ufffd" for point in (*range(32), *range(127, 160)) if chr(point) not in "\n\t\r"}
-
-
-def printable(text: str) -> str:
-    return text.translate(_CONTROLS)
 
 
 def highlighted(text: str, mentions: Sequence[Mention]) -> Text:
     shown, at = Text(), 0
     for mention in mentions:
-        label = mention.type or mention.product or "not in the catalog"
-        label += f", {mention.zone}" if mention.zone else ""
         shown.append(printable(text[at : mention.start]))
         shown.append(printable(mention.text), "bold yellow")
-        shown.append(f" [{printable(label)}]", "cyan")
+        shown.append(f" [{printable(caption(mention))}]", "cyan")
         at = mention.end
     return shown.append(printable(text[at:]))
 

@@ -7,14 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from byname.cli import options
-from byname.errors import BynameError
+from byname.cli.models import read_catalog
 
 if TYPE_CHECKING:
     from byname.formats.posts import Reading
-    from byname.products.catalog import Catalog
-    from byname.tagging.model import Model
-
-_NOTES_SHOWN = 10
 
 
 class Method(StrEnum):
@@ -22,6 +18,7 @@ class Method(StrEnum):
     gren = "gren"
 
 
+@options.reads_posts
 def learn(
     posts: options.Posts,
     catalog: Annotated[Path, typer.Option(help="The products: a name column, or brand and model columns.")],
@@ -33,11 +30,8 @@ def learn(
     features: Annotated[
         str | None, typer.Option(help="gren: the features to use, such as L1,G2,N1,N2.")
     ] = None,
-    column: options.Columns = None,
-    encoding: options.Encoding = None,
-    on_error: options.Errors = options.OnError.stop,
-    format: options.Format = None,
-    date_order: options.DateOrder = None,
+    *,
+    reading: "Reading",
 ) -> None:
     """Learn what a forum calls the products of a catalog."""
     from byname import api
@@ -47,46 +41,15 @@ def learn(
     check_destination(output)
     unwanted = None
     if negatives:
-        with open_text(negatives, encoding) as lines:
+        with open_text(negatives, reading.encoding) as lines:
             unwanted = [line.strip() for line in lines if line.strip()]
     model = api.learn(
         posts,
-        read_catalog(catalog, encoding),
+        read_catalog(catalog, reading.encoding),
         method=method.value,
         negatives=unwanted,
-        features=None if features is None else features.split(","),
-        reading=options.reading(column, encoding, on_error, format=format, date_order=date_order),
+        features=features,
+        reading=reading,
     )
     model.save(output)
     typer.echo(f"Saved {output}", err=True)
-
-
-def read_catalog(path: Path, encoding: str | None = None) -> "Catalog":
-    """Read a catalog, and tell of the rows that were merged or left out."""
-    from byname.products.catalog import Catalog
-
-    catalog = Catalog.read(path, encoding=encoding)
-    for note in catalog.notes[:_NOTES_SHOWN]:
-        typer.echo(note, err=True)
-    if len(catalog.notes) > _NOTES_SHOWN:
-        typer.echo(f"{path}: and {len(catalog.notes) - _NOTES_SHOWN} more such rows", err=True)
-    return catalog
-
-
-def given_or_learned(
-    model: Path | None, catalog: Path | None, posts: list[Path] | None, reading: "Reading"
-) -> "Model":
-    """The model of `-m`, or one learned from the posts with `--catalog`."""
-    from byname import api
-
-    if model and not catalog:
-        return api.load(model)
-    if model or not catalog:
-        raise BynameError("give either -m MODEL or --catalog FILE")
-    if (
-        not posts
-        or not all(path.is_file() or path.is_dir() or not path.exists() for path in posts)
-        or Path("-") in posts
-    ):
-        raise BynameError("--catalog reads the posts twice, so they must be files")
-    return api.learn(posts, read_catalog(catalog, reading.encoding), reading=reading)

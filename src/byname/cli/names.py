@@ -1,15 +1,16 @@
 """byname names"""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from byname.cli import options
+from byname.cli.models import load_products
+from byname.cli.printing import print_table
 from byname.errors import BynameError
 
 if TYPE_CHECKING:
@@ -54,43 +55,6 @@ def names(
         _show_product(linker, wanted)
     else:
         _show_all(linker, limit or sys.maxsize)
-
-
-def load_products(path: Path) -> "ProductModel":
-    from byname import api
-    from byname.products.model import ProductModel
-
-    model = api.load(path)
-    if not isinstance(model, ProductModel):
-        raise BynameError("finds entities; this needs a model that `byname learn` made", path)
-    return model
-
-
-def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Numbers to the right. Nothing is printed for no rows, and piped lines are not wrapped."""
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    from byname.cli.highlight import printable
-
-    def cell(value: object) -> Text:
-        if isinstance(value, int | float):
-            return Text(f"{value:,}" if isinstance(value, int) else f"{value:.2f}")
-        return Text(printable(str(value or "")))
-
-    if not (listed := list(rows)):
-        return
-    table = Table(box=None, header_style="dim", pad_edge=False)
-    for name, first in zip(header, listed[0], strict=True):
-        table.add_column(name, justify="right" if isinstance(first, int | float) else "left", overflow="fold")
-    for row in listed:
-        table.add_row(*map(cell, row))
-    console = Console(width=None if sys.stdout.isatty() else 1000)
-    console.print(Text(printable(title), "bold"))
-    with console.capture() as drawn:
-        console.print(table)
-    typer.echo("".join(line.rstrip() + "\n" for line in drawn.get().splitlines()))
 
 
 def _show_product(model: "ProductModel", product: str) -> None:
@@ -144,7 +108,7 @@ def _show_suggestions(model: "ProductModel", product: str | None, limit: int) ->
 def _write_rows(model: "ProductModel", product: str | None, output: Path | None) -> None:
     import polars as pl
 
-    from byname.formats.writers import write_table
+    from byname.formats.writers import as_csv, write_table
 
     rows = [
         (one.product, one.text, one.mentions, one.users, one.confidence, round(one.share, 3), _status(one))
@@ -158,12 +122,10 @@ def _write_rows(model: "ProductModel", product: str | None, output: Path | None)
     kinds = (pl.String, pl.String, pl.Int64, pl.Int64, pl.Float64, pl.Float64, pl.String)
     table = pl.DataFrame(rows, dict(zip(columns, kinds, strict=True)), orient="row")
     table = table.sort("product", nulls_last=True, maintain_order=True)
-    if output is not None:
+    if output is None:
+        typer.echo(as_csv(table), nl=False)
+    else:
         write_table(table, output)
-        return
-    with TemporaryDirectory() as folder:  # The writer chooses its format by a file's extension.
-        write_table(table, Path(folder) / "names.csv")
-        typer.echo((Path(folder) / "names.csv").read_bytes(), nl=False)
 
 
 def _status(name: "Name") -> str:

@@ -1,9 +1,12 @@
 """Options that several commands share."""
 
 import signal
+from collections.abc import Callable
 from enum import StrEnum
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -39,39 +42,50 @@ Threads = Annotated[int | None, typer.Option(min=1, help="CPU threads.  [default
 Threshold = Annotated[
     float | None, typer.Option(min=0, max=1, help="The least score to report; raise it for precision.")
 ]
-Columns = Annotated[
-    list[str] | None, typer.Option("--column", metavar="FIELD=NAME", help="Which column holds a field.")
-]
-Encoding = Annotated[str | None, typer.Option(help="The files' text encoding.")]
-Errors = Annotated[
-    OnError, typer.Option("--on-error", help=f"Stop at a bad record, or skip it and save it in {REJECTS}.")
-]
-Format = Annotated[
-    str | None,
-    typer.Option("--format", help="jsonl, json, csv, tsv, parquet, xlsx or text.  [default: detected]"),
-]
-DateOrder = Annotated[DayAndMonth | None, typer.Option(help="How to read a date such as 01/02/2024.")]
 
 
-def reading(
-    columns: list[str] | None,
-    encoding: str | None,
-    on_error: OnError,
-    keep: list[str] | None = None,
+def reads_posts(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `_reading`. It receives their result as its parameter `reading`."""
+    shared = signature(_reading).parameters
+    own = [one for one in signature(command).parameters.values() if one.name != "reading"]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        reading = _reading(**{name: given.pop(name) for name in shared})
+        command(**given, reading=reading)
+
+    parameters = [*own, *shared.values()]
+    run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {one.name: one.annotation for one in parameters}
+    return run
+
+
+def _reading(
     *,
-    format: str | None = None,
-    date_order: DayAndMonth | None = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD=NAME", help="Which column holds a field.")
+    ] = None,
+    encoding: Annotated[str | None, typer.Option(help="The files' text encoding.")] = None,
+    on_error: Annotated[
+        OnError, typer.Option(help=f"Stop at a bad record, or skip it and save it in {REJECTS}.")
+    ] = OnError.stop,
+    format: Annotated[
+        str | None,
+        typer.Option(help="jsonl, json, csv, tsv, parquet, xlsx, text or conll.  [default: detected]"),
+    ] = None,
+    date_order: Annotated[
+        DayAndMonth | None, typer.Option(help="How to read a date such as 01/02/2024.")
+    ] = None,
 ) -> "Reading":
     from byname.formats.posts import Reading
 
     if hasattr(signal, "siginterrupt"):
         # Importing Polars makes reads resume after Ctrl-C, which would then be ignored on a silent pipe.
         signal.siginterrupt(signal.SIGINT, True)
-    if any("=" not in pair for pair in columns or ()):
+    if any("=" not in pair for pair in column or ()):
         raise BynameError("--column takes FIELD=NAME, such as --column text=body")
     return Reading(
-        columns=dict(pair.split("=", 1) for pair in columns or ()),
-        keep=tuple(keep or ()),
+        columns=dict(pair.split("=", 1) for pair in column or ()),
         encoding=encoding,
         on_error=on_error.value,
         rejects=REJECTS,

@@ -2,14 +2,18 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from byname.cli import options
 from byname.errors import BynameError
 
+if TYPE_CHECKING:
+    from byname.formats.posts import Reading
 
+
+@options.reads_posts
 def serve(
     model: options.Model,
     posts: options.OptionalPosts = None,
@@ -24,11 +28,8 @@ def serve(
     key: Annotated[Path, typer.Option(help="Where the spot check keeps its answer key.")] = Path(
         "byname-key.jsonl"
     ),
-    column: options.Columns = None,
-    encoding: options.Encoding = None,
-    on_error: options.Errors = options.OnError.stop,
-    format: options.Format = None,
-    date_order: options.DateOrder = None,
+    *,
+    reading: "Reading",
 ) -> None:
     """Serve a JSON API and a review page. POSTS give the page its examples and its spot check."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
@@ -41,7 +42,6 @@ def serve(
 
     access = Access.of(host, token, allow_host or ())
     refuse_overwrite(key, posts or ())
-    reading = options.reading(column, encoding, on_error, format=format, date_order=date_order)
     with listen(host, port) as listener:
         app = create_app(Workbench(model, read_files(posts, reading) if posts else None, key), access)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"

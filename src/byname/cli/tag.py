@@ -1,16 +1,21 @@
 """byname tag"""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from byname.cli import options
-from byname.cli.learn import given_or_learned
+from byname.cli.models import given_or_learned
 from byname.progress import stage
 
+if TYPE_CHECKING:
+    from byname.formats.posts import Reading
 
+
+@options.reads_posts
 def tag(
     posts: options.OptionalPosts = None,
     model: options.OptionalModel = None,
@@ -31,11 +36,8 @@ def tag(
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Carry a column to the output.")
     ] = None,
-    column: options.Columns = None,
-    encoding: options.Encoding = None,
-    on_error: options.Errors = options.OnError.stop,
-    format: options.Format = None,
-    date_order: options.DateOrder = None,
+    *,
+    reading: "Reading",
 ) -> None:
     """Find the mentions in posts. With no POSTS, read standard input."""
     from byname.cli.highlight import print_highlighted
@@ -43,7 +45,7 @@ def tag(
     from byname.formats.output import check_output, open_output
     from byname.formats.posts import read_files
 
-    reading = options.reading(column, encoding, on_error, keep, format=format, date_order=date_order)
+    reading = replace(reading, keep=tuple(keep or ()))
     check_output(output)
     refuse_overwrite(output, [*(posts or [Path("-")]), catalog, model])
     tagger = given_or_learned(model, catalog, posts, reading)

@@ -1,23 +1,24 @@
 """byname update"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from byname.cli import options
-from byname.cli.learn import read_catalog
+from byname.cli.models import read_catalog
+
+if TYPE_CHECKING:
+    from byname.formats.posts import Reading
 
 
+@options.reads_posts
 def update(
     model: options.Model,
     posts: options.OptionalPosts = None,
     catalog: Annotated[Path | None, typer.Option(help="New or changed catalog rows.")] = None,
-    column: options.Columns = None,
-    encoding: options.Encoding = None,
-    on_error: options.Errors = options.OnError.stop,
-    format: options.Format = None,
-    date_order: options.DateOrder = None,
+    *,
+    reading: "Reading",
 ) -> None:
     """Refine a model with new posts or catalog rows; a filters model, with new labelled messages."""
     from byname import api
@@ -25,8 +26,8 @@ def update(
     result = api.update(
         model,
         posts or None,
-        catalog=read_catalog(catalog, encoding) if catalog else None,
-        reading=options.reading(column, encoding, on_error, format=format, date_order=date_order),
+        catalog=read_catalog(catalog, reading.encoding) if catalog else None,
+        reading=reading,
     )
     if not result.changed:
         typer.echo(f"Nothing is new: {model} has learned from all of this already", err=True)

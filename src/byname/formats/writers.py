@@ -146,15 +146,20 @@ def _inert(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(pl.when(runs).then("'" + cell).otherwise(cell).name.keep())
 
 
+def as_csv(frame: pl.DataFrame, *, separator: str = ",", header: bool = True) -> bytes:
+    """A table in which no cell, the header's included, runs as a formula."""
+    names = [pl.DataFrame([frame.columns], orient="row")] if header else []
+    parts = map(_inert, (*names, _flat(frame)))
+    return "".join(part.write_csv(separator=separator, include_header=False) for part in parts).encode()
+
+
 @contextmanager
 def _delimited(path: Source, separator: str) -> Iterator[Write]:
     started = False
 
     def write(frame: pl.DataFrame) -> None:
         nonlocal started
-        header = [] if started else [pl.DataFrame([frame.columns], orient="row")]
-        for part in (*header, _flat(frame)):
-            put(_inert(part).write_csv(separator=separator, include_header=False).encode())
+        put(as_csv(frame, separator=separator, header=not started))
         started = True
 
     with open_bytes(path) as put:

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from byname.errors import BynameError
+from byname.report.excerpts import caption
 from byname.tagging.model import Model
 from byname.tagging.sources import Posts, frames_of
 from byname.tagging.tables import mention_lists
@@ -57,9 +58,9 @@ def highlight(
 def _html(post: TaggedPost) -> str:
     parts, at = [], 0
     for mention in post.mentions:
-        label = mention.type or mention.product or "not in the catalog"
-        label += f", {mention.zone}" if mention.zone else ""
         parts.append(escape(post.text[at : mention.start]))
-        parts.append(_MARK.format(score=mention.score, text=escape(mention.text), label=escape(label)))
+        parts.append(
+            _MARK.format(score=mention.score, text=escape(mention.text), label=escape(caption(mention)))
+        )
         at = mention.end
     return _POST.format("".join(parts) + escape(post.text[at:]))

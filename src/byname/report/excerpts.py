@@ -3,11 +3,19 @@
 from collections.abc import Iterable
 from typing import Any
 
+from byname.text.posts import Mention
+
 REACH = 160
 """Characters shown on each side of the mention."""
 
 Piece = str | tuple[str, Any]
 """Plain text, or a mention's text with its mark. A page then needs no offsets."""
+
+
+def caption(mention: Mention) -> str:
+    """What to write beside a marked mention."""
+    label = mention.type or mention.product or "not in the catalog"
+    return f"{label}, {mention.zone}" if mention.zone else label
 
 
 def pieces(text: str, marks: Iterable[tuple[int, int, Any]], start: int, end: int) -> list[Piece]:
