@@ -85,7 +85,7 @@ class Catalog:
         return len(self.products)
 
     def updated(self, newer: "Catalog") -> "Catalog":
-        """This catalog with the rows of `newer` added. In a row that both have, `newer`'s filled cells win."""
+        """This catalog with the rows of `newer` added. In a shared row, `newer`'s filled cells win."""
         products = [*newer.products, *self.products]
         rows = (zip(products[same[0]], products[same[-1]], strict=True) for same in _duplicates(products))
         return Catalog(
