@@ -87,6 +87,24 @@ class Entities:
         )
         return np.array([numbers.setdefault(base, len(numbers)) for base in bases], np.int32)
 
+    @cached_property
+    def members(self) -> tuple[Array, Array]:
+        """Pairs of a series or a brand and a product of it."""
+        groups = {self.names[entity][:2]: entity for entity in np.flatnonzero(self.silent).tolist()}
+        pairs = [
+            (groups[name.brand, name.model[:cut]], entity)
+            for entity, name in enumerate(self.names[: len(self) - len(groups)])
+            for cut in range(len(name.model) + 1)
+            if (name.brand, name.model[:cut]) in groups
+        ]
+        group, member = np.array(pairs).T
+        return group, member
+
+    def with_members(self, values: Array) -> Array:
+        """Each product's own value, and for each series and brand the sum over its products."""
+        group, member = self.members
+        return np.where(self.silent, np.bincount(group, values[member], len(self)), values)
+
     def by_brand(self, values: Array) -> Array:
         """For each entity, the sum over the products of its brand."""
         return np.bincount(self.brands, values * ~self.silent, len(self))[self.brands]

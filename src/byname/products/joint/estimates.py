@@ -63,6 +63,7 @@ class Estimator:
         # A cue to the entity would otherwise let a form claim all that vouching took from it.
         believed = np.minimum((credit.uses + 1) / (counted + 1), 1)
         weight = (popularity[lexicon.entity] - own) * naming * believed
+        weight = self.voucher.share_with_series(weight, credit.uses)
         prominence = weight / np.minimum(timeliness, 1)[lexicon.entity]
         order = np.lexsort((-prominence, lexicon.form))
         entries = np.zeros(len(order), tables.ENTRY)

@@ -50,8 +50,8 @@ def _weigh(spans: Array, forms: Array, reading: Reading, weighing: Weighing) -> 
             look = own
         count = usage[seen, COUNT] if seen >= 0 else 0.0
         fit = _fit(span, count, reading, weighing)
-        if seen >= 0 and span["leader"] < 0 and usage[seen, ORDINARY] < _SELDOM * usage[seen, RATE]:
-            fit = max(fit, 1.0)
+        if seen >= 0 and span["leader"] < 0 and form["doubt"] < 0.5:
+            fit = max(fit, 1.0 * (usage[seen, ORDINARY] < _SELDOM * usage[seen, RATE]))
         span["evidence"] = look * fit / _ordinary_rate(span, form, seen, reading, weighing)
 
 
@@ -71,14 +71,12 @@ def _ordinary_rate(span: Row, form: Row, seen: int, reading: Reading, weighing: 
     chance = span["chance"] * habitual * (_RECASED[span["case"]] if alone else 1.0)
     if seen < 0 or (alone and span["role"] != tables.CAPITALISED):
         chance = min(chance, reading.word_rates[tables.EDGE] * min(habitual, 1.0))
-    if (
-        seen < 0 and alone and span["role"] == tables.WORD and not span["known"]
-    ):  # A small forum lacks many an everyday word.
+    if seen < 0 and alone and span["role"] == tables.WORD and span["leader"] < 0:
+        # A small forum lacks many an everyday word.
         return 2 * reading.word_rates[tables.EDGE]  # type: ignore[no-any-return]
     if seen < 0:
         return chance  # type: ignore[no-any-return]
-    proper = form["kind"] == tables.WORD and span["role"] == tables.CAPITALISED
-    return chance + max(usage[seen, ORDINARY] * doubt, 0.0 if proper else usage[seen, RATE] * form["excess"])  # type: ignore[no-any-return]
+    return chance + max(usage[seen, ORDINARY] * doubt, usage[seen, RATE] * form["excess"])  # type: ignore[no-any-return]
 
 
 @step

@@ -95,7 +95,7 @@ def forms(product: Product, name: Name, lineup: Range, brand: Spellings) -> Iter
     for words, rules in shortened:
         for form, steps in (
             ()
-            if rules & (_FRAGMENT | _NO_TAIL | _REORDERED)
+            if rules & (_FRAGMENT | _NO_TAIL | _REORDERED | _AFFIX)
             else _abbreviations(name.brand, words, rules, short)
         ):
             yield form, steps

@@ -11,7 +11,7 @@ from byname.products.joint.vouching import Voucher
 
 _MOST, _MOST_OF_NUMBERS = 0.9, 0.5  # The share of a form's occurrences that may be guessed to be mentions.
 _BARE = 0.1  # With fewer anchors than this to each model's number, numbers are how the forum names things.
-_BY_BRAND = 0.3  # A series' claim to a form, as a share of its brand's mentions.
+_OF_MEMBERS = 0.3  # A series' claim to a form, as a share of its products' mentions.
 _LEEWAY = 1.5  # For a name whose casing differs from the usual.
 
 
@@ -37,7 +37,7 @@ def first_guess(voucher: Voucher, unread: Array, found: Array, earlier: Array, *
     names = np.minimum(occurrences * most, np.where(caseless, np.inf, by_capitals))
 
     fame = lexicon.by_entity(found + earlier)
-    fame = np.where(entities.silent, _BY_BRAND * entities.by_brand(fame), fame) + 0.1
+    fame = entities.with_members(fame) * np.where(entities.silent, _OF_MEMBERS, 1) + 0.1
     claim = lexicon.prior * fame[lexicon.entity]
     claimed = claim / lexicon.by_form(claim)[lexicon.form] * names[lexicon.form]
     # Numbers start as if they vouched for themselves, so that their contexts can speak for them.

@@ -43,7 +43,6 @@ SPAN = np.dtype(
         ("role", "u1"),  # as ordinary text
         ("zone", "u1"),
         ("joined", "u1"),  # whether only a space parts it from the token before
-        ("known", "u1"),  # whether the forum has its last word
         ("state", "u1"),
     ],
     align=True,
@@ -171,7 +170,6 @@ def _spell(span: Row, rows: Array, first: int, last: int, form: Row, case: int, 
         word = find(reading.words, row["key"])
         surface, words = chain(surface, row["key"]), words + (row["kind"] <= HASHTAG)
         span["inside"][int(index > first)] = _neighbour(row, word)
-        span["known"] = word >= 0
         rate = reading.word_rates[CLASSES + word] if word >= 0 and not row["shape"] & HAS_DIGIT else 0.0
         if word >= 0:
             chance *= reading.word_rates[CLASSES + word]

@@ -32,6 +32,7 @@ CASELESS = [tables.NUMBER, tables.CODE]
 _DISCOUNT = 0.75  # Taken from each count of a neighbour, and given to those never seen.
 # A surface with less than this share of ordinary uses is a name whose odd contexts are no second meaning.
 _NAME = 0.1
+_SEQUELS = 0.05  # Where this share of names end in a digit of their own, any name may get a sequel.
 _IN_NAMES = (
     0.03  # A modifier counts if this share of the word's uses end a name: "mini" does, "screen" does not.
 )
@@ -132,6 +133,15 @@ def _patterns(lexicon: Lexicon) -> tuple[Array, Array]:
             patterns[name.brand, name.model[:cut]] |= {
                 code_pattern(before, length, after) for length in lengths
             }
+    sequels = [
+        name
+        for name in entities.names
+        if len(name.model) > 1 and len(name.model[-1]) == 1 and name.model[-1].isdigit()
+    ]
+    if len(sequels) >= _SEQUELS * len(entities.names):
+        for name in entities.names:
+            if name.model and not has_digit("".join(name.model)):
+                patterns[name.brand, name.model].add(code_pattern(0, 1, 0))
     following = [sorted(patterns.get((name.brand, name.model), ())) for name in entities.names]
     leads = np.array([bool(some) for some in following])[lexicon.entity]
     leads &= ~lexicon.uses_rule(WEAK | Rule.NO_TAIL | Rule.MODEL_NUMBER | Rule.NUMERAL)

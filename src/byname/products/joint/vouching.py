@@ -24,10 +24,12 @@ from byname.text.phrases import phrase_keys
 _SLACK = 5  # A product may have this many times the forum's usual ratio of short names to anchors.
 _LEAST_RATIO = 2
 _WEAK_SLACK = 10  # A weak form may be this many times as common as the grammar expects.
+_CLIPPED = 4  # Initials with a number may be this many times as common as the name itself.
 _LEADS = 0.2  # A word is as good as a brand if this share of its uses start a numbered name.
 _EVIDENT_NUMBERED, _EVIDENT_WORD = 0.6, 0.8  # The share of mentions at which a name vouches for itself,
 _ENOUGH = 10  # and the mentions that a word needs for that.
 _EVIDENT_SLACK = 20  # A word that vouches for itself may have this many times what its anchors allow.
+_OF_MEMBERS = 0.2  # A series or a brand is granted this share of its products' mentions.
 _SUCCESSORS = 2  # Years within which a series' later models leave its first one the bare name.
 _FIRST_MODEL = 0.85  # The share of the bare name that the first model then has.
 _IN_FULL = 0.7  # The least share that it has of its name in full.
@@ -45,7 +47,9 @@ def granted(entities: Entities, mentions: Array, timeliness: Array | float) -> A
     products = ~entities.silent
     share = np.sqrt((entities.by_brand(mentions) + 1) * timeliness)
     grant = share / share[products].sum() * (np.count_nonzero(mentions[products] > 0.5) + 5)
-    return np.asarray(np.where(products, grant, np.maximum(grant, 0.1 * entities.by_brand(mentions + grant))))
+    return np.asarray(
+        np.where(products, grant, np.maximum(grant, _OF_MEMBERS * entities.with_members(mentions + grant)))
+    )
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,7 @@ class Voucher:
         share = (lexicon.by_form(uses) / np.maximum(occurrences, 1e-9))[lexicon.form]
         anchored, evident = lexicon.by_entity(uses * self.anchors), self._evident(uses, share)
         grant = granted(entities, anchored + lexicon.by_entity(uses * evident), timeliness)
-        support = np.where(entities.silent, entities.by_brand(anchored), anchored) + grant
+        support = entities.with_members(anchored) + grant
         ratio = self._ratios(uses, share, anchored)[lexicon.kinds[lexicon.form]]
         limit = np.where(
             self.anchors, np.inf, _SLACK * ratio * support[lexicon.entity] * np.sqrt(lexicon.weight)
@@ -94,9 +98,10 @@ class Voucher:
         support = lexicon.by_entity(core * lexicon.core) + grant
         clipped = self._numbered & lexicon.uses_rule(Rule.INITIALS | Rule.NICKNAME)
         clipped &= (share > _EVIDENT_NUMBERED) | (occurrences < 2 * _ENOUGH)[lexicon.form]
-        slack = _WEAK_SLACK * np.where(clipped, _EVIDENT_SLACK, 1)
-        limit = np.where(lexicon.core, limit, slack * lexicon.weight * support[lexicon.entity])
-        return Credit(self._share_with_series(np.where(lexicon.core, core, np.minimum(uses, limit))), limit)
+        leeway = np.maximum(_WEAK_SLACK * lexicon.weight, _CLIPPED * clipped)
+        limit = np.where(lexicon.core, limit, leeway * support[lexicon.entity])
+        credited = np.where(lexicon.core, core, np.minimum(uses, limit))
+        return Credit(self.share_with_series(credited, credited), limit)
 
     def _evident(self, uses: Array, share: Array) -> Array:
         """Whether each entry vouches for itself."""
@@ -122,8 +127,11 @@ class Voucher:
             )
         return ratios
 
-    def _share_with_series(self, uses: Array) -> Array:
-        """A series' first model keeps the bare name as far as the forum's talk is of its near successors."""
+    def share_with_series(self, amounts: Array, uses: Array) -> Array:
+        """Divide the `amounts` of the forms that name both a series and its first model.
+
+        The model keeps the bare name as far as the `uses` are of its near successors.
+        """
         first, later, own, series = self._namesakes
         mentions, years = self.lexicon.by_entity(uses)[later], self.lexicon.entities.years
         near = np.bincount(first, mentions * (years[later] <= years[first] + _SUCCESSORS), len(years))
@@ -132,34 +140,25 @@ class Voucher:
         models = np.bincount(first, minlength=len(years))[self.lexicon.entity[own]]
         in_full = (rules & Rule.NO_SERIES == 0) & ((rules & Rule.BRANDED != 0) | (models <= CROWDED))
         share = np.where(in_full, np.maximum(share, _IN_FULL), share) * (rules & Rule.PLURAL == 0)
-        pooled = uses[own] + uses[series]
-        uses[own], uses[series] = pooled * share, pooled * (1 - share)
-        return uses
+        pooled, shared = amounts[own] + amounts[series], amounts.copy()
+        shared[own], shared[series] = pooled * share, pooled * (1 - share)
+        return shared
 
     @cached_property
     def _namesakes(self) -> tuple[Array, Array, Array, Array]:
         """Pairs of a product named like a series and a later model; pairs of its entry and the series'."""
         entities, lexicon = self.lexicon.entities, self.lexicon
-        products = [(entity, entities.names[entity]) for entity in np.flatnonzero(~entities.silent).tolist()]
-        firsts = {
-            (name.brand, name.model): entity
-            for entity, name in products
-            if not name.qualifier and name.model in entities.ranges[name.brand].series
-        }
-        pairs = [
-            (firsts[name.brand, name.model[:cut]], entity)
-            for entity, name in products
-            for cut in range(1, len(name.model))
-            if (name.brand, name.model[:cut]) in firsts
-        ]
-        namesake = np.where(entities.silent, [firsts.get(name[:2], -1) for name in entities.names], -1)[
-            lexicon.entity
-        ]
+        group, member = entities.members
+        plain = [not name.qualifier and name.model for name in entities.names]
+        same = np.array([plain[one] == plain[other] != () for one, other in zip(group, member, strict=True)])
+        first_of = np.full(len(entities), -1)
+        first_of[group[same]] = member[same]
+        namesake = first_of[lexicon.entity]
         series = np.flatnonzero(namesake >= 0)
         wanted = chain_all(lexicon.keys[lexicon.form[series]], entities.keys[namesake[series]])
         own = find_all(key_table(lexicon.entry_keys), wanted)
-        first, later = np.array(pairs, np.int64).reshape(-1, 2).T
-        return first, later, own[own >= 0], series[own >= 0]
+        later = (first_of[group] >= 0) & ~same
+        return first_of[group[later]], member[later], own[own >= 0], series[own >= 0]
 
 
 def _median(values: Array, weights: Array) -> float:
