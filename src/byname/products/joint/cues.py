@@ -61,7 +61,7 @@ def _cue(scene: Scene, count: int, entities: Array, entity: int, source: int, ma
 
 @step
 def _speaks(span: Row) -> bool:
-    return bool(span["state"] == CHOSEN and span["leader"] < 0 and span["zone"] != SIGNATURE)
+    return bool(span["state"] == CHOSEN and span["telling"] and span["zone"] != SIGNATURE)
 
 
 @step

@@ -21,6 +21,7 @@ from byname.text.keys import AHEAD, chain, find, prefetch, prepare_find
 # By case: the share of a word's uses that are ordinary and yet written so, as in a headline.
 _RECASED = np.array([0.05, 0.02, 0.002, 0.02, 0.002, 0.02])
 _USUAL = 3  # Mentions after which a form's own casing and spacing count as much as its kind's.
+_EVERYDAY = 0.8  # A word is an everyday one if this share of its occurrences is not vouched for.
 _SELDOM = 0.02  # A surface that is this seldom ordinary is a name among any neighbours.
 _HABIT = 20.0  # Ordinary uses after which a surface's own neighbours count as much as its role's.
 _QUANTITY = 0.1  # A number is a quantity if the next word follows names this much less often than numbers.
@@ -28,7 +29,7 @@ _QUANTITY = 0.1  # A number is a quantity if the next word follows names this mu
 
 @kernel
 def weigh(spans: Array, forms: Array, reading: Reading, weighing: Weighing) -> None:
-    """Set each span's `evidence`."""
+    """Set each span's `evidence`, and whether it is `telling`."""
     _weigh(spans, forms, reading, weighing)
 
 
@@ -48,6 +49,7 @@ def _weigh(spans: Array, forms: Array, reading: Reading, weighing: Weighing) -> 
         # A word is given no more than its usual casing, since casing is what tells it from a name.
         if form["kind"] > tables.LETTERS or (span["case"] == tables.LOWER and own < look):
             look = own
+        span["telling"] = span["leader"] < 0 and (form["kind"] > tables.LETTERS or form["doubt"] < _EVERYDAY)
         count = usage[seen, COUNT] if seen >= 0 else 0.0
         fit = _fit(span, count, reading, weighing)
         if seen >= 0 and span["leader"] < 0 and form["doubt"] < 0.5:

@@ -43,6 +43,7 @@ SPAN = np.dtype(
         ("role", "u1"),  # as ordinary text
         ("zone", "u1"),
         ("joined", "u1"),  # whether only a space parts it from the token before
+        ("telling", "u1"),  # whether it may be a cue: an everyday word would go on to vouch for itself
         ("state", "u1"),
     ],
     align=True,
@@ -89,6 +90,7 @@ def _describe(data: Array, rows: Array, matches: Array, forms: Array, reading: R
             _spell(span, rows, first, last, form, case, reading)
             if not span["spacing"]:
                 break
+            span["telling"] = not longer
             span["first"], span["last"] = first, last + longer
             span["start"], span["end"] = rows[first]["start"], rows[last + longer - 1]["end"]
             span["zone"], span["joined"] = rows[first]["zone"], rows[first]["gap"] <= SPACED
