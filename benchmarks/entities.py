@@ -1,7 +1,5 @@
 """The entity taggers beside CRFsuite.
 
-    python -m benchmarks.entities [speed] [accuracy] [paper] [clusters] [teacher]
-
 `teacher` needs the extra of that name, a download and about an hour of CPU time. The encoder's vectors are
 kept in the folder that BYNAME_BENCH_MEMO names, or else in a temporary one (5 GB).
 """

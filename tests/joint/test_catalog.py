@@ -34,3 +34,9 @@ def test_an_empty_catalog_is_refused(tmp_path, content):
     (tmp_path / "catalog.csv").write_text(content)
     with pytest.raises(BynameError, match=r"catalog\.csv.*no products"):
         Catalog.read(tmp_path / "catalog.csv")
+
+
+def test_giving_a_row_again_keeps_the_cells_that_it_leaves_empty():
+    old = Catalog.read([{"name": "Lumo G5", "id": "007", "aliases": "hammerhead", "year": 2012}])
+    [product] = old.updated(Catalog.read([{"name": "Lumo G5", "year": 2013}])).products
+    assert (product.id, product.aliases, product.year) == ("007", ("hammerhead",), 2013)

@@ -161,3 +161,42 @@ def test_memory_keeps_the_threads_most_recently_seen():
             place = slot(recent)
             assert memory.summaries["mass"][place, 0] == recent
     assert len(memory.summaries) < 16
+
+
+def test_a_forum_that_only_says_numbers():
+    names = {f"Lumo {number}": [str(number)] for number in (911, 928, 944)}
+    bare = byname.learn([post["text"] for post in forum(names)], catalog=list(names))
+    assert links(bare.tag("My 944 keeps dropping calls.")) == [("944", "Lumo 944")]
+
+
+def test_a_forum_without_capitals():
+    lower = byname.learn([post["text"].lower() for post in forum(TALKED, threads=240)], catalog=CATALOG)
+    assert links(lower.tag("selling my tundra next week.")) == [("tundra", "Norvik Tundra")]
+
+
+def test_a_first_model_keeps_its_name_beside_its_sequels():
+    names = {f"Lumo Ember {number}": [f"Ember {number}", f"Lumo Ember {number}"] for number in (2, 3)}
+    sequels = byname.learn(forum(names), catalog=[*names, "Lumo Ember"])
+    assert links(sequels.tag("I just got the Lumo Ember and love it.")) == [("Lumo Ember", "Lumo Ember")]
+
+
+def test_a_name_with_punctuation_is_one_mention():
+    names = ["Lumo EF 50mm f/1.8 STM", "Lumo EF 50mm f/1.4 USM"]
+    lenses = byname.learn(forum({name: [name] for name in names}), catalog=names)
+    assert links(lenses.tag(f"My {names[0]} broke.")) == [(names[0], names[0])]
+
+
+def test_a_roman_numeral_makes_another_product():
+    assert links(model().tag("I just got the Lumo G6 II and love it.")) == [("Lumo G6 II", None)]
+
+
+def test_a_forum_of_nothing_but_quotations():
+    assert links(byname.learn(["> Lumo G6"], catalog=CATALOG).tag("a Lumo G6")) == [("Lumo G6", "Lumo G6")]
+
+
+def test_missing_values_from_a_data_frame_are_no_text():
+    nan = float("nan")
+    assert model().tag(nan) == []
+    assert model().tag("a Lumo G6", title=nan, board=3, time=nan) == model().tag("a Lumo G6", board="3")
+    with pytest.raises(byname.BynameError, match="expected text, not list"):
+        model().tag(["a Lumo G6"])

@@ -39,3 +39,8 @@ def test_a_forum_teaches_its_own_lines_and_templates():
     assert [
         signed(signatures, text) for text in ("proud owner of a G5", "new\nLumo G6", "new\nabout the G7")
     ] == [""] * 3
+
+
+def test_a_short_answer_is_no_signature():
+    signatures = Signatures.learn(tokenize(Texts.of([f"my pick number {n}:\nLumo G6" for n in range(6)])))
+    assert signed(signatures, "Which would I buy?\nLumo G6") == ""
