@@ -1,7 +1,7 @@
 """A Bloom filter of the beginnings of phrases, which dismisses most tokens without a look-up.
 
-It is one array in two parts. The first holds the keys without a digit. Those are few, and are what nearly every
-word of a post is tested against, so that part stays in the processor's cache.
+It is one array in two parts. The first holds the keys without a digit. Those are few, and nearly every
+word of a post is tested against them, so that part stays in the processor's cache.
 """
 
 import numpy as np
