@@ -19,7 +19,7 @@ _HOPELESS = 0.05  # Odds that, if no context could do better, are not worth read
 _CERTAIN = 1000  # Odds that, if no context could do worse, are not either.
 _SETTLED = 0.99  # A score that the post's other mentions would not visibly change.
 _NEGLIGIBLE = 0.002
-_UNLISTED = 0.8  # The chance that a name prolonged by a code or a modifier is another product's.
+_UNLISTED = 0.6  # The chance that a name prolonged by a code or a modifier is another product's.
 
 _ALONE, _TOGETHER, _NOTING = range(3)
 
