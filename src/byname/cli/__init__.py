@@ -1,5 +1,7 @@
 """The `byname` command. Each subcommand imports its work only when it runs, so that help is instant."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -43,6 +45,10 @@ app.command()(demo)
 
 
 def main() -> None:
+    # Importing Numba makes some hundred thousand lasting objects, and searching them for cycles, on the way
+    # and again at exit, would take a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # Unwinding removes a half-written output.
     try:
         with progress.shown():

@@ -40,7 +40,6 @@ def tag(
     reading: "Reading",
 ) -> None:
     """Find the mentions in posts. With no POSTS, read standard input."""
-    from byname.cli.highlight import print_highlighted
     from byname.formats.atomic import refuse_overwrite
     from byname.formats.output import check_output, open_output
     from byname.formats.posts import read_files
@@ -58,6 +57,8 @@ def tag(
 
         tagged = about(tagged, tagger, product)
     if output is None and sys.stdout.isatty():
+        from byname.cli.highlight import print_highlighted
+
         print_highlighted(tagged)
         return
     with open_output(output) as out, stage("Tagging posts") as advance:

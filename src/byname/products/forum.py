@@ -90,4 +90,4 @@ def _lowest(frames: list[pl.DataFrame], budget: int) -> pl.DataFrame:
     sizes = posts["text"].str.len_bytes().to_numpy().astype(np.int64) + _POST_BYTES
     fitting = np.sort(order[: max(1, int(np.searchsorted(np.cumsum(sizes[order]), budget, "right")))])
     # Gathered strings still point into the buffers of the dropped posts; a round trip lets those go.
-    return pl.read_ipc(posts[fitting].write_ipc(None, compat_level=pl.CompatLevel.oldest()))
+    return pl.read_ipc(posts[fitting].write_ipc(None, compat_level=pl.CompatLevel.oldest()).getvalue())
