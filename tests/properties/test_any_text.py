@@ -11,8 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import byname
-from byname.tagging import model as tagging
-from byname.tagging import stream
+from byname.tagging import sources, stream
 from byname.text.posts import Texts
 from byname.text.tokens import tokenize
 from tests.made_up import CATALOG, forum, linker
@@ -109,7 +108,7 @@ def test_batch_size_threads_and_saving_change_nothing(model, copies, posts, part
     assert all(copy.tag_frame(frame).equals(expected) for copy in copies)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(stream, "_PART_BYTES", part)
-        patch.setattr(tagging, "_SLICE", rows)
+        patch.setattr(sources, "_SLICE_BYTES", 100 * rows)
         assert model.tag_frame(frame, threads=threads).equals(expected)
 
 

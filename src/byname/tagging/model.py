@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 Frame = TypeVar("Frame")
 
 MAX_ALTERNATIVES = 20
-_SLICE = 1 << 14  # Posts of a frame that are copied into one buffer at a time.
 
 
 class Model(ABC):
@@ -157,18 +156,17 @@ class Model(ABC):
         import polars as pl
 
         from byname.formats.posts import canonical
-        from byname.tagging.sources import like
+        from byname.tagging.sources import like, slices
 
         if not hasattr(frame, "columns"):
             raise BynameError(f"tag_frame takes a data frame; for a {type(frame).__name__}, use tag_many")
         posts = canonical(frame)
-        starts = range(0, max(posts.height, 1), _SLICE)
-        slices = (posts.slice(start, _SLICE) for start in starts)
+        batches = slices(posts)
         tagged = self.tag_batches(
-            slices, threads=threads, threshold=threshold, zones=zones, alternatives=alternatives
+            batches.values(), threads=threads, threshold=threshold, zones=zones, alternatives=alternatives
         )
         table = pl.concat(
-            part.with_columns(part["post"] + start) for start, (_, part) in zip(starts, tagged, strict=True)
+            part.with_columns(part["post"] + start) for start, (_, part) in zip(batches, tagged, strict=True)
         )
         return like(frame, table.insert_column(0, posts["id"].gather(table["post"])))
 

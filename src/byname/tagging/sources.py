@@ -1,10 +1,12 @@
 """The ways in which Python callers hand over posts."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numpy as np
 import polars as pl
 
 from byname.errors import BynameError
@@ -15,7 +17,8 @@ Posts = str | PathLike[str] | Iterable[str | PathLike[str] | Mapping[str, Any] |
 
 Frame = TypeVar("Frame")
 
-_SLICE = 1 << 14
+_SLICE_BYTES = 1 << 24  # Of a frame's text that is copied into one buffer at a time.
+_POST_BYTES = 100  # What a post counts beside its text.
 
 
 def frames_of(posts: Posts, reading: Reading | None = None) -> Iterator[pl.DataFrame]:
@@ -24,12 +27,19 @@ def frames_of(posts: Posts, reading: Reading | None = None) -> Iterator[pl.DataF
     if isinstance(posts, str | PathLike):
         return read_files([Path(posts)], reading)
     if hasattr(posts, "columns"):
-        return canonical(posts, reading).iter_slices(_SLICE)
+        return iter(slices(canonical(posts, reading)).values())
     if not isinstance(posts, Iterable):
         raise BynameError(f"posts must be a path, a data frame or an iterable, not {type(posts).__name__}")
     if isinstance(posts, list | tuple) and posts and all(isinstance(post, PathLike) for post in posts):
         return read_files([Path(post) for post in posts], reading)
     return read_records(cast(Any, posts), reading)
+
+
+def slices(posts: pl.DataFrame) -> dict[int, pl.DataFrame]:
+    """A frame in batches of bounded size, by the position of each one's first post. An empty frame is one."""
+    filled = np.cumsum(posts["text"].str.len_bytes().to_numpy() + _POST_BYTES, dtype=np.int64) // _SLICE_BYTES
+    starts = [0, *(np.flatnonzero(np.diff(filled)) + 1).tolist()]
+    return {start: posts[start:end] for start, end in pairwise([*starts, posts.height])}
 
 
 def like(posts: Frame, mentions: pl.DataFrame) -> Frame:

@@ -14,7 +14,7 @@ from byname.kernels import Array
 from byname.text.posts import FOUND, Batch
 
 # A part's tokens stay in the processor's cache between one kernel and the next.
-_PART_BYTES = 1 << 17
+_PART_BYTES = 1 << 18
 
 T = TypeVar("T")
 R = TypeVar("R")
