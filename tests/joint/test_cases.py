@@ -1,5 +1,8 @@
 """Inputs that trip keyword matchers and other taggers."""
 
+import tracemalloc
+from itertools import count, islice
+
 import pytest
 
 import byname
@@ -78,3 +81,14 @@ def test_two_products_share_a_name_and_row_order_changes_nothing():
 def test_an_empty_post_keeps_its_place(threads):
     results = linker().tag_many(["sgs3", None, "ip 5"], threads=threads)
     assert list(map(links, results)) == [[("sgs3", S3)], [], [("ip 5", IP5)]]
+
+
+def test_memory_stays_flat_over_endless_new_words():
+    results, peaks = linker().tag_many((f"sgs3 #tag{number}" for number in count()), threads=1), []
+    next(results)
+    tracemalloc.start()
+    for _ in range(3):
+        assert sum(map(len, islice(results, 100_000))) == 100_000
+        peaks.append(tracemalloc.get_traced_memory()[1])
+    tracemalloc.stop()
+    assert peaks[-1] < 1.2 * peaks[0]
