@@ -75,7 +75,7 @@ def test_a_title_gives_context(nlp, product):
 
 def test_an_entity_model_gives_its_types(entity_model):
     nlp = spacy.blank("en")
-    nlp.add_pipe("byname").model = entity_model
+    nlp.add_pipe("byname").tagger = entity_model
     assert [(one.text, one.label_) for one in nlp("met Bo in Lima").ents] == [
         ("Bo", "person"),
         ("Lima", "place"),
@@ -113,7 +113,7 @@ def test_a_component_without_a_model_says_what_to_add():
 
 def test_corrections_travel_with_the_model(linker):
     nlp, copy = spacy.blank("en"), spacy.blank("en")
-    nlp.add_pipe("byname").model = linker.corrected("cs3", "reject")
+    nlp.add_pipe("byname").tagger = linker.corrected("cs3", "reject")
     copy.add_pipe("byname")
     for restored in copy.from_bytes(nlp.to_bytes()), pickle.loads(pickle.dumps(nlp)):
         assert [entity.text for entity in restored("my cs3 or my Zephra X7").ents] == ["Zephra X7"]

@@ -32,21 +32,24 @@ class Component:
         self._model: Model | None = None
 
     @property
-    def model(self) -> "Model":
-        """Opened on first use: a saved pipeline has its own copy, and the configured folder may be gone."""
+    def tagger(self) -> "Model":
+        """Opened on first use: a saved pipeline has its own copy, and the configured folder may be gone.
+
+        It is not called `model`, which spaCy reads from every component while it builds a pipeline.
+        """
         if self._model is None:
             if self._path is None:
                 raise byname.BynameError('the component needs a model: add config={"model": FOLDER}')
             self._model = byname.load(self._path)
         return self._model
 
-    @model.setter
-    def model(self, model: "Model") -> None:
+    @tagger.setter
+    def tagger(self, model: "Model") -> None:
         self._model = model
 
     def __call__(self, doc: Doc) -> Doc:
         title, board, time = map(doc.user_data.get, ("title", "board", "time"))
-        mentions = self.model.tag(doc.text, title=title, board=board, time=time, threshold=self.threshold)
+        mentions = self.tagger.tag(doc.text, title=title, board=board, time=time, threshold=self.threshold)
         if not mentions:
             return doc
         _split_tokens(doc, [edge for mention in mentions for edge in (mention.start, mention.end)])
@@ -57,10 +60,10 @@ class Component:
         return doc
 
     def to_disk(self, path: str | PathLike[str], *, exclude: Iterable[str] = ()) -> None:
-        self.model.save(path)
+        self.tagger.save(path)
 
     def from_disk(self, path: str | PathLike[str], *, exclude: Iterable[str] = ()) -> Self:
-        self.model = byname.load(path)
+        self.tagger = byname.load(path)
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:

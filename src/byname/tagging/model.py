@@ -158,7 +158,7 @@ class Model(ABC):
         from byname.formats.posts import canonical
         from byname.tagging.sources import like, slices
 
-        if not hasattr(frame, "columns"):
+        if not hasattr(type(frame), "columns"):
             raise BynameError(f"tag_frame takes a data frame; for a {type(frame).__name__}, use tag_many")
         posts = canonical(frame)
         batches = slices(posts)
