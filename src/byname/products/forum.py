@@ -11,14 +11,13 @@ from byname.errors import BynameError
 from byname.formats.posts import distinct
 from byname.kernels import Array
 from byname.progress import stage
+from byname.tagging.sources import post_sizes
 from byname.text.posts import BODY, Batch
 from byname.text.signatures import Signatures
 from byname.text.tokens import Tokens, tokenize
 
 SAMPLE_BYTES = 100_000_000
 """The most text that is learned from. Accuracy levels off at a fraction of this."""
-
-_POST_BYTES = 100  # What a post costs beside its text, so that endless short posts are bounded too.
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ def _sample_threads(frames: Iterable[pl.DataFrame], budget: int) -> pl.DataFrame
     with stage("Reading posts") as advance:
         for frame in frames:
             kept.append(frame)
-            size += int(frame["text"].str.len_bytes().sum()) + _POST_BYTES * frame.height
+            size += int(post_sizes(frame).sum())
             if size > 2 * budget:
                 kept, size = [_lowest(kept, budget)], budget
             advance(frame.height)
@@ -87,7 +86,7 @@ def _lowest(frames: list[pl.DataFrame], budget: int) -> pl.DataFrame:
     posts = pl.concat(frames, how="diagonal_relaxed")
     unit = pl.coalesce(name for name in ("thread", "id") if name in posts.columns)
     order = np.argsort(posts.select(unit.hash(0)).to_series().to_numpy(), kind="stable")
-    sizes = posts["text"].str.len_bytes().to_numpy().astype(np.int64) + _POST_BYTES
+    sizes = post_sizes(posts)
     fitting = np.sort(order[: max(1, int(np.searchsorted(np.cumsum(sizes[order]), budget, "right")))])
     # Gathered strings still point into the buffers of the dropped posts; a round trip lets those go.
     return pl.read_ipc(posts[fitting].write_ipc(None, compat_level=pl.CompatLevel.oldest()).getvalue())

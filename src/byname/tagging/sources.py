@@ -11,6 +11,7 @@ import polars as pl
 
 from byname.errors import BynameError
 from byname.formats.posts import Reading, canonical, read_files, read_records
+from byname.kernels import Array
 
 Posts = str | PathLike[str] | Iterable[str | PathLike[str] | Mapping[str, Any] | None] | pl.DataFrame
 """A path, a list of paths, a Polars or pandas frame, or an iterable of texts or of dicts."""
@@ -18,7 +19,7 @@ Posts = str | PathLike[str] | Iterable[str | PathLike[str] | Mapping[str, Any] |
 Frame = TypeVar("Frame")
 
 _SLICE_BYTES = 1 << 24  # Of a frame's text that is copied into one buffer at a time.
-_POST_BYTES = 100  # What a post counts beside its text.
+_POST_BYTES = 100  # What a post costs beside its text, so that endless short posts are bounded too.
 
 
 def frames_of(posts: Posts, reading: Reading | None = None) -> Iterator[pl.DataFrame]:
@@ -35,9 +36,14 @@ def frames_of(posts: Posts, reading: Reading | None = None) -> Iterator[pl.DataF
     return read_records(cast(Any, posts), reading)
 
 
+def post_sizes(posts: pl.DataFrame) -> Array:
+    """The bytes that each post counts towards a limit."""
+    return posts["text"].str.len_bytes().to_numpy().astype(np.int64) + _POST_BYTES
+
+
 def slices(posts: pl.DataFrame) -> dict[int, pl.DataFrame]:
     """A frame in batches of bounded size, by the position of each one's first post. An empty frame is one."""
-    filled = np.cumsum(posts["text"].str.len_bytes().to_numpy() + _POST_BYTES, dtype=np.int64) // _SLICE_BYTES
+    filled = np.cumsum(post_sizes(posts)) // _SLICE_BYTES
     starts = [0, *(np.flatnonzero(np.diff(filled)) + 1).tolist()]
     return {start: posts[start:end] for start, end in pairwise([*starts, posts.height])}
 

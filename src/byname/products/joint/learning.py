@@ -25,9 +25,8 @@ from byname.text.phrases import Phrases
 # told from the rest: learned sooner, they would explain the mentions away.
 FIRST_READING = (False,) * 3
 SECOND_READING = (False,) * 4 + (True,) * 4
-_SURE = (
-    0.98  # A form that is a name this often is taken for one without a look at the shorter names inside it.
-)
+# A form that is a name this often is taken for one without a look at the shorter names inside it.
+_SURE = 0.98
 
 
 class Learned(NamedTuple):
