@@ -51,7 +51,7 @@ def random_text(rng, alphabet):
 def check_tokens(texts):
     """Tokens are whole characters, in order and within their post, and ignore the posts beside them."""
     from byname.text.posts import Texts
-    from byname.text.tokens import tokenize
+    from byname.text.tokenizer import tokenize
 
     buffer = Texts.of(texts)
     tokens = tokenize(buffer)
@@ -203,7 +203,7 @@ def fuzz(attempt, seconds, seed):
 def linear(size=20_000):
     """Repeat each pair of pieces of markup. Eight times the text should cost the same a byte."""
     from byname.text.posts import Texts
-    from byname.text.tokens import tokenize
+    from byname.text.tokenizer import tokenize
 
     def seconds(units, length):
         texts = Texts.one("".join(unit * (length // len(unit)) for unit in units))

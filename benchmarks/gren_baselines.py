@@ -11,7 +11,8 @@ from byname.sequence.viterbi import decode
 from byname.text.keys import find_all
 from byname.text.phrases import Phrases, span_keys
 from byname.text.posts import BODY, Mention, Texts
-from byname.text.tokens import SENTENCE, tokenize
+from byname.text.tokenizer import tokenize
+from byname.text.tokens import SENTENCE
 
 OUT, BEGIN, INSIDE, LAST, UNIT = range(5)  # The thesis has no UNIT, but here "note8" is one token.
 WINDOW = range(-2, 3)

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.types import unliteral
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -68,9 +69,17 @@ def step(function: F) -> F:
 
     Leaving out reference counting is what makes passing arrays to it free.
     """
-    return cast(F, numba.njit(function, forceinline=True, **_INNER))
+    return _inner(function, forceinline=True)
 
 
 def rare_step(function: F) -> F:
     """A `step` that is large or seldom reached, and so better called than inlined."""
-    return cast(F, numba.njit(function, **_INNER))
+    return _inner(function, forceinline=False)
+
+
+def _inner(function: F, *, forceinline: bool) -> F:
+    compiled = numba.njit(function, forceinline=forceinline, **_INNER)
+    # Left alone, Numba compiles a function again for each constant that is passed to it.
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda args, keywords: template(tuple(map(unliteral, args)), keywords)
+    return cast(F, compiled)

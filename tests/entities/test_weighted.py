@@ -17,7 +17,7 @@ from byname.evaluation.entities import evaluate_entities, micro
 from byname.formats.messages import Message, Span
 from byname.sequence.viterbi import decode
 from byname.text.posts import Texts
-from byname.text.tokens import tokenize
+from byname.text.tokenizer import tokenize
 
 
 def test_the_table_gives_the_labels_of_the_uncompiled_weights(messages, lists):

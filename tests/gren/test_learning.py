@@ -21,7 +21,7 @@ from byname.sequence.viterbi import decode
 from byname.tagging.folder import Stored
 from byname.text.phrases import Phrases
 from byname.text.posts import Texts
-from byname.text.tokens import tokenize
+from byname.text.tokenizer import tokenize
 
 SIII = "Samsung Galaxy SIII"
 

@@ -18,7 +18,7 @@ from byname.products.gren.recogniser import NO, OUT, UNKNOWN, YES
 from byname.products.gren.rewriting import rewrite
 from byname.text.phrases import Phrases
 from byname.text.posts import Texts
-from byname.text.tokens import tokenize
+from byname.text.tokenizer import tokenize
 
 SIII = Product("Samsung Galaxy SIII", "Samsung", "Galaxy SIII", ("I9300", "I9305"))
 SII = Product("Samsung Galaxy SII", "Samsung", "Galaxy SII")

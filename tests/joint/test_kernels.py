@@ -8,7 +8,7 @@ from byname.products.joint.context import NO_SUMMARIES
 from byname.products.joint.linking import NO_NOTES, link
 from byname.products.joint.spans import NO_SPANS
 from byname.tagging.model import one_post
-from byname.text.tokens import tokenize
+from byname.text.tokenizer import tokenize
 from tests.made_up import linker
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import byname
 from byname.tagging import sources, stream
 from byname.text.posts import Texts
-from byname.text.tokens import tokenize
+from byname.text.tokenizer import tokenize
 from tests.made_up import CATALOG, forum, linker
 
 PIECES = [

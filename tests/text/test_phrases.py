@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from byname.text.keys import find_all, key_table, keys_of
 from byname.text.phrases import Phrases
 from byname.text.posts import Texts
-from byname.text.tokens import tokenize
+from byname.text.tokenizer import tokenize
 
 WORDS = st.lists(st.sampled_from(["abc", "def", "abcdef", "x", "7", "é"]), min_size=1, max_size=3)
 

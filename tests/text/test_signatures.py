@@ -2,7 +2,7 @@ import pytest
 
 from byname.text.posts import SIGNATURE, Texts
 from byname.text.signatures import Signatures
-from byname.text.tokens import tokenize
+from byname.text.tokenizer import tokenize
 
 
 def signed(signatures, text):

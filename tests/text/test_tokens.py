@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 from byname.text import tokens as t
 from byname.text.folding import fold, key_of
 from byname.text.posts import QUOTE, Texts
+from byname.text.tokenizer import tokenize
 from byname.text.vocabulary import Vocabulary
 
 
 def scan(text):
     texts = Texts.of([text])
-    return [(texts.between(row["start"], row["end"]), row) for row in t.tokenize(texts).rows]
+    return [(texts.between(row["start"], row["end"]), row) for row in tokenize(texts).rows]
 
 
 @pytest.mark.parametrize(
@@ -79,5 +80,5 @@ def test_a_word_in_any_alphabet_has_the_key_of_its_folded_form(word):
 
 def test_vocabulary_counts_folded_words():
     texts = Texts.of(["Café cafe #CAFE tea", "Tea once"])
-    vocabulary = Vocabulary.of(texts, t.tokenize(texts).rows, min_count=2)
+    vocabulary = Vocabulary.of(texts, tokenize(texts).rows, min_count=2)
     assert dict(zip(vocabulary.words, vocabulary.counts, strict=True)) == {"cafe": 3, "tea": 2}

@@ -20,7 +20,8 @@ from byname.sequence.training import CERTAIN, Chain, Sequences
 from byname.sequence.viterbi import widen
 from byname.text.keys import chain_all
 from byname.text.posts import Texts
-from byname.text.tokens import Tokens, tokenize
+from byname.text.tokenizer import tokenize
+from byname.text.tokens import Tokens
 
 EPOCHS = 12
 RATE = 0.05

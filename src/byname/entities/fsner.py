@@ -32,7 +32,7 @@ from byname.kernels import Array
 from byname.tagging.folder import Stored
 from byname.text.posts import Batch, Texts
 from byname.text.signatures import Signatures
-from byname.text.tokens import tokenize
+from byname.text.tokenizer import tokenize
 
 Voting = Literal["refined", "plain"]
 

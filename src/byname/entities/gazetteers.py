@@ -13,10 +13,12 @@ from byname.errors import BynameError
 from byname.formats.sources import open_text
 from byname.kernels import Array, kernel, step
 from byname.tagging.folder import Stored
-from byname.text.keys import find
+from byname.text.keys import find, with_values
 from byname.text.phrases import MATCH, Phrases, match_from
 from byname.text.posts import Texts
-from byname.text.tokens import HASHTAG, JOINER, tokenize
+from byname.text.sequels import WITH_NEXT
+from byname.text.tokenizer import tokenize
+from byname.text.tokens import HASHTAG, JOINER
 
 _BITS_A_NAME = 16
 _MIX = np.uint64(0xD6E8FEB86659FD93)
@@ -110,12 +112,6 @@ def _read_lists(source: Path) -> dict[str, list[str]]:
     return lists
 
 
-def with_values(table: Array, values: Array) -> Array:
-    """Change a key table so that `find` gives `values[position]`, which saves a second look-up."""
-    table[:, 1] = np.append(0, values + 1)[table[:, 1].view(np.int64)]
-    return table
-
-
 @step
 def _opening(openings: Array, rows: Array, at: int) -> tuple[np.uint64, np.uint64]:
     """The byte and the bit for a token and the next but for a hyphen."""
@@ -146,10 +142,10 @@ def mark_long_names(gazetteers: tuple[Array, Array, Array], rows: Array, bounds:
     """
     prefixes, table, openings = gazetteers
     marks, lengths = np.zeros(len(rows), np.int32), np.zeros(len(rows), np.uint8)
-    starts, count = np.empty(len(rows), np.int32), 0
+    starts, count = np.empty(len(rows), np.int64), 0
     for at in range(len(rows) - 1 if len(openings) > 1 else 0):
         place, bit = _opening(openings, rows, at)
-        starts[count] = at
+        starts[count] = 4 * at + WITH_NEXT
         count += (openings[place] & bit != 0) & (rows[at]["kind"] <= HASHTAG)
     size = 2 * count
     while True:

@@ -10,7 +10,8 @@ from byname.errors import BynameError
 from byname.formats.messages import Message, Span, snap, token_offsets
 from byname.kernels import Array
 from byname.text.posts import Texts, utf8
-from byname.text.tokens import LINE, Tokens, tokenize
+from byname.text.tokenizer import tokenize
+from byname.text.tokens import LINE, Tokens
 
 OUTSIDE = 0
 BEGIN, INSIDE, LAST, UNIT = range(4)

@@ -10,7 +10,8 @@ from byname.entities.traits import BEYOND, CASE_OF, SHAPE_OF, line_style
 from byname.kernels import Array, kernel
 from byname.text.keys import find_all, key_table
 from byname.text.posts import Texts
-from byname.text.tokens import SPACED, WORD, tokenize
+from byname.text.tokenizer import tokenize
+from byname.text.tokens import SPACED, WORD
 
 # Fewer uses than this would tell a training word its own case, which a new word cannot know.
 LEAST_USES = 3

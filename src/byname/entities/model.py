@@ -7,8 +7,8 @@ import numpy as np
 
 from byname.kernels import Array, step
 from byname.tagging.model import Model
+from byname.text.offsets import count_characters
 from byname.text.posts import FOUND, Texts
-from byname.text.tokens import count_characters
 
 
 class Part(NamedTuple):

@@ -14,7 +14,8 @@ from byname.progress import stage
 from byname.sequence.training import CERTAIN
 from byname.text.phrases import span_keys
 from byname.text.posts import Texts
-from byname.text.tokens import URL, Tokens, tokenize
+from byname.text.tokenizer import tokenize
+from byname.text.tokens import URL, Tokens
 
 HIDDEN = 256
 DROPOUT = 0.5

@@ -19,7 +19,7 @@ from byname.errors import BynameError
 from byname.formats.messages import Message
 from byname.progress import stage
 from byname.text.posts import Texts
-from byname.text.tokens import tokenize
+from byname.text.tokenizer import tokenize
 
 if TYPE_CHECKING:
     from byname.entities.encoder import Encoder

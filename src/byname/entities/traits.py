@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byname.entities.gazetteers import Gazetteers, lone_group, mark_long_names, with_values
+from byname.entities.gazetteers import Gazetteers, lone_group, mark_long_names
 from byname.entities.prefetching import AHEAD, expect
 from byname.kernels import Array, kernel, rare_step, step
 from byname.text import tokens as tk
 from byname.text.folding import BASE, MARK, NO_KEY, class_of, extend
-from byname.text.keys import chain, find, find_all, key_table
+from byname.text.keys import chain, find, find_all, key_table, with_values
 from byname.text.markup import character_at
 
 EDGE, LOWER, TITLE, INITIAL, UPPER, CAMEL, LOWER_CAMEL, NUMBER, LOWER_CODE, UPPER_CODE, CASELESS = range(11)

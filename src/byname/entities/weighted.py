@@ -16,7 +16,8 @@ from byname.sequence.viterbi import FORBIDDEN, best_path, decode, span_probabili
 from byname.tagging.folder import Stored
 from byname.text.posts import FOUND, Batch, Texts
 from byname.text.signatures import Signatures, mark_signatures
-from byname.text.tokens import LINE, scan_tokens, tokenize
+from byname.text.tokenizer import scan_tokens, tokenize
+from byname.text.tokens import LINE
 
 STEP = 1 / 512
 """The table holds int16 multiples of this many nats, each label's score less the outside label's."""

@@ -12,7 +12,7 @@ from byname.evaluation.scores import Score
 from byname.formats.messages import Message, Span, snap, token_offsets
 from byname.tagging.model import Model
 from byname.text.posts import Texts
-from byname.text.tokens import tokenize
+from byname.text.tokenizer import tokenize
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from byname.formats.conll import format_conll
 from byname.formats.messages import Span, snap, token_offsets
 from byname.formats.rows import TOKENS
 from byname.text.posts import Texts
-from byname.text.tokens import tokenize
+from byname.text.tokenizer import tokenize
 
 
 def tagged_tokens(posts: pl.DataFrame, mentions: pl.DataFrame) -> bytes:

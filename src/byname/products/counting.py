@@ -14,7 +14,7 @@ from byname.tagging.model import Model
 from byname.text.keys import bytes_key, chain_all
 from byname.text.phrases import Phrases, phrase_keys, span_keys
 from byname.text.posts import Batch, Texts
-from byname.text.tokens import tokenize
+from byname.text.tokenizer import tokenize
 
 
 def count_names(model: Model, forum: Forum, earlier: Census) -> Census:

@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 from byname.products.corrections import Correction
 from byname.products.explanation import Explanation
 from byname.products.overruling import Overrules
+from byname.text.offsets import count_characters
 from byname.text.posts import Batch, Mention
-from byname.text.tokens import count_characters, tokenize
+from byname.text.tokenizer import tokenize
 
 _ZONE_REASONS = {
     "quote": "It stands in a quotation, so it counts for the post that is quoted, not for this one.",

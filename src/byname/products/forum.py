@@ -14,7 +14,8 @@ from byname.progress import stage
 from byname.tagging.sources import post_sizes
 from byname.text.posts import BODY, Batch
 from byname.text.signatures import Signatures
-from byname.text.tokens import Tokens, tokenize
+from byname.text.tokenizer import tokenize
+from byname.text.tokens import Tokens
 
 SAMPLE_BYTES = 100_000_000
 """The most text that is learned from. Accuracy levels off at a fraction of this."""

@@ -22,7 +22,8 @@ from byname.tagging.folder import Stored
 from byname.tagging.model import Model, one_post
 from byname.text.posts import Batch
 from byname.text.signatures import Signatures
-from byname.text.tokens import Tokens, tokenize
+from byname.text.tokenizer import tokenize
+from byname.text.tokens import Tokens
 
 if TYPE_CHECKING:
     from byname.products.explaining import Account

@@ -12,9 +12,9 @@ from byname.products.model import ProductModel
 from byname.products.names import Name, name_key
 from byname.report.excerpts import Piece, pieces
 from byname.text.keys import chain_all
+from byname.text.offsets import count_characters
 from byname.text.phrases import Phrases
 from byname.text.posts import FOUND
-from byname.text.tokens import count_characters
 
 SURE = 0.9
 """A name whose mentions score this much on average needs no review."""

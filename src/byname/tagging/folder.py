@@ -45,9 +45,13 @@ class Stored:
         shape: tuple[int | None, ...] = (None,),
         *,
         within: range | None = None,
+        default: Array | None = None,
     ) -> Array:
-        """An array of this type and shape (None for any length), holding only values `within` a range."""
-        array = self.arrays[name]
+        """An array of this type and shape (None for any length), holding only values `within` a range.
+
+        `default` stands in for an array that earlier releases did not store.
+        """
+        array = self.arrays[name] if default is None else self.arrays.get(name, default)
         fits = array.ndim == len(shape) and all(
             want in (None, got) for want, got in zip(shape, array.shape, strict=True)
         )

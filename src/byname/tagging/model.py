@@ -15,7 +15,7 @@ from byname.errors import BynameError
 from byname.kernels import Array
 from byname.tagging import folder
 from byname.tagging.folder import Stored
-from byname.text.posts import BODY, NO_CONTEXT, ZONES, Alternative, Batch, Mention, Texts
+from byname.text.posts import NO_CONTEXT, ZONES, Alternative, Batch, Mention, Texts
 
 if TYPE_CHECKING:
     import polars as pl
@@ -153,22 +153,17 @@ class Model(ABC):
 
         `post` is the post's position in `frame`. A pandas result also carries the posts' index.
         """
-        import polars as pl
-
         from byname.formats.posts import canonical
         from byname.tagging.sources import like, slices
+        from byname.tagging.tables import whole_table
 
         if not hasattr(type(frame), "columns"):
             raise BynameError(f"tag_frame takes a data frame; for a {type(frame).__name__}, use tag_many")
         posts = canonical(frame)
-        batches = slices(posts)
         tagged = self.tag_batches(
-            batches.values(), threads=threads, threshold=threshold, zones=zones, alternatives=alternatives
+            slices(posts), threads=threads, threshold=threshold, zones=zones, alternatives=alternatives
         )
-        table = pl.concat(
-            part.with_columns(part["post"] + start) for start, (_, part) in zip(batches, tagged, strict=True)
-        )
-        return like(frame, table.insert_column(0, posts["id"].gather(table["post"])))
+        return like(frame, whole_table(posts["id"], tagged))
 
     def tag_batches(
         self,
@@ -180,20 +175,18 @@ class Model(ABC):
         alternatives: int = 0,
     ) -> Iterator[tuple["pl.DataFrame", "pl.DataFrame"]]:
         """Each frame of posts from `byname.formats.posts`, with the table of its mentions."""
-        from byname.tagging.stream import finder
-        from byname.tagging.tables import mention_table
+        from byname.tagging.stream import find
+        from byname.tagging.tables import mention_table, reported
 
-        least = self._least_score(threshold, alternatives)
-        with finder(self.scan, self.resolver(alternatives), threads) as find:
-            for frame in frames:
-                batch = Batch.from_frame(frame, context=self.uses_context)
-                found = _reported(find(batch), least, zones)
-                yield (
-                    frame,
-                    mention_table(
-                        batch.text, found, self._label_table, zones=zones, alternatives=alternatives > 0
-                    ),
-                )
+        least, resolve = self._least_score(threshold, alternatives), self.resolver(alternatives)
+        for frame, batch, found in find(
+            frames, self.scan, resolve, threads=threads, context=self.uses_context
+        ):
+            kept = reported(found, least, zones)
+            yield (
+                frame,
+                mention_table(batch.text, kept, self._label_table, zones=zones, ranked=alternatives > 0),
+            )
 
     def _least_score(self, threshold: float | None, alternatives: int) -> float:
         if alternatives is True or not 0 <= alternatives <= MAX_ALTERNATIVES:
@@ -242,9 +235,3 @@ def one_post(text: str, title: str | None, board: str | None, time: str | date |
         thread,
         year,
     )
-
-
-def _reported(found: Array, least: float, zones: bool) -> Array:
-    """The mentions that pass the caller's choices, each with its alternatives."""
-    passes = (found["score"].astype(np.float64) >= least) & (zones | (found["zone"] == BODY))
-    return np.compress(passes[np.arange(len(found)) - found["rank"]], found)

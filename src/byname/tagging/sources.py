@@ -1,6 +1,6 @@
 """The ways in which Python callers hand over posts."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from os import PathLike
 from pathlib import Path
@@ -18,17 +18,17 @@ Posts = str | PathLike[str] | Iterable[str | PathLike[str] | Mapping[str, Any] |
 
 Frame = TypeVar("Frame")
 
-_SLICE_BYTES = 1 << 24  # Of a frame's text that is copied into one buffer at a time.
+_SLICE_BYTES = 1 << 22  # Of a frame's text that is copied into one buffer at a time.
 _POST_BYTES = 100  # What a post costs beside its text, so that endless short posts are bounded too.
 
 
-def frames_of(posts: Posts, reading: Reading | None = None) -> Iterator[pl.DataFrame]:
+def frames_of(posts: Posts, reading: Reading | None = None) -> Iterable[pl.DataFrame]:
     """Posts in batches. One string is a path; the strings of a list are texts, unless they are `Path`s."""
     reading = reading or Reading()
     if isinstance(posts, str | PathLike):
         return read_files([Path(posts)], reading)
     if hasattr(posts, "columns"):
-        return iter(slices(canonical(posts, reading)).values())
+        return slices(canonical(posts, reading))
     if not isinstance(posts, Iterable):
         raise BynameError(f"posts must be a path, a data frame or an iterable, not {type(posts).__name__}")
     if isinstance(posts, list | tuple) and posts and all(isinstance(post, PathLike) for post in posts):
@@ -41,11 +41,11 @@ def post_sizes(posts: pl.DataFrame) -> Array:
     return posts["text"].str.len_bytes().to_numpy().astype(np.int64) + _POST_BYTES
 
 
-def slices(posts: pl.DataFrame) -> dict[int, pl.DataFrame]:
-    """A frame in batches of bounded size, by the position of each one's first post. An empty frame is one."""
+def slices(posts: pl.DataFrame) -> list[pl.DataFrame]:
+    """A frame in batches of bounded size. An empty frame is one."""
     filled = np.cumsum(post_sizes(posts)) // _SLICE_BYTES
-    starts = [0, *(np.flatnonzero(np.diff(filled)) + 1).tolist()]
-    return {start: posts[start:end] for start, end in pairwise([*starts, posts.height])}
+    starts = (np.flatnonzero(np.diff(filled)) + 1).tolist()
+    return [posts[start:end] for start, end in pairwise([0, *starts, posts.height])]
 
 
 def like(posts: Frame, mentions: pl.DataFrame) -> Frame:

@@ -12,6 +12,7 @@ from byname.kernels import Array, kernel, step
 
 _SCRAMBLE = np.uint64(0xD6E8FEB86659FD93)
 _HALF = np.uint64(32)
+_SPARSENESS = 16  # A sieve's bits for each key, at the least.
 AHEAD = 8
 
 
@@ -87,6 +88,45 @@ def keys_of(table: Array, size: int) -> Array:
     keys = np.full(size, filled[filled[:, 1] == 1, 0].sum(), np.uint64)
     keys[filled[:, 1] - 1] = filled[:, 0]
     return keys
+
+
+def with_values(table: Array, values: Array) -> Array:
+    """Change a key table so that `find` gives `values[position]`, which saves a second look-up."""
+    table[:, 1] = np.append(0, values.astype(np.int64) + 1)[table[:, 1].view(np.int64)]
+    return table
+
+
+def amount_table(keys: Array, amounts: Array) -> Array:
+    """A key table for `amount`."""
+    return with_values(key_table(keys), amounts.astype(np.float32).view(np.uint32))
+
+
+def amounts_of(table: Array) -> tuple[Array, Array]:
+    """The keys and amounts of an `amount_table`, largest first."""
+    keys, values = table[table[:, 1] > 0].T
+    amounts = (values - 1).astype(np.uint32).view(np.float32)
+    order = np.lexsort((keys, -amounts))
+    return keys[order], amounts[order]
+
+
+@step
+def amount(table: Array, key: np.uint64) -> float:
+    """The key's float32 amount, or 0."""
+    return np.uint32(max(find(table, key), 0)).view(np.float32)  # type: ignore[return-value]
+
+
+def sieve_of(keys: Array) -> Array:
+    """A bit for each key among many that are clear. It is small enough to stay in the processor's cache."""
+    bits = np.zeros(max(1 << (_SPARSENESS * len(keys)).bit_length(), 8), bool)
+    bits[keys * _SCRAMBLE >> _HALF & np.uint64(len(bits) - 1)] = True
+    return np.packbits(bits, bitorder="little")
+
+
+@step
+def may_hold(sieve: Array, key: np.uint64) -> bool:
+    """False for most keys that the sieve was not made of. Ask it first where `find` seldom succeeds."""
+    bit = key * _SCRAMBLE >> _HALF & np.uint64(8 * len(sieve) - 1)
+    return bool(sieve[bit >> np.uint64(3)] >> (bit & np.uint64(7)) & 1)
 
 
 @kernel

@@ -108,7 +108,7 @@ def _reference(data: Array, at: int, end: int) -> tuple[int, int]:
     return ord("&"), at + 1
 
 
-@rare_step
+@step
 def character_at(data: Array, at: int, end: int) -> tuple[int, int]:
     """The code point that starts at byte `at`, in UTF-8 or as a reference, and where the next one starts."""
     byte = byte_at(data, at, end)

@@ -6,11 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from byname.kernels import Array, kernel, rare_step, step
+from byname.text.folding import NO_KEY
 from byname.text.keys import AHEAD, find, key_table, prepare_find
 from byname.text.posts import Texts
-from byname.text.prefixes import is_prefix, prefix_filter, whole_key
+from byname.text.prefixes import is_marked, is_prefix, phrase_filters, prepare_test, whole_key
+from byname.text.sequels import ALONE, NO_SEQUELS, WITH_NEXT, may_start
 from byname.text.spelling import CLOSE, OPEN, is_silent, joined, span_key
-from byname.text.tokens import HASHTAG, LINE, Tokens, tokenize
+from byname.text.tokenizer import tokenize
+from byname.text.tokens import HASHTAG, LINE, Tokens
 
 MATCH = np.dtype([("post", "i4"), ("first", "i4"), ("last", "i4"), ("phrase", "i4")])
 """Tokens `first` up to `last`, exclusive, spell phrase number `phrase`."""
@@ -23,26 +26,28 @@ class Phrases(NamedTuple):
 
     keys: Array
     prefixes: Array
+    sequels: Array
     table: Array
 
     @staticmethod
-    def of(phrases: Iterable[str], *, capitalised: Array | None = None) -> "Phrases":
-        """A phrase that is marked `capitalised` may go unreported where it is one word in lower case."""
+    def of(phrases: Iterable[str], *, lower: Array | None = None, capital: Array | None = None) -> "Phrases":
+        """`lower` and `capital` say which phrases are wanted where they are one word in that case."""
         texts = Texts.of(phrases)
-        tokens = tokenize(texts)
-        prefixes = prefix_filter(
-            texts.data, tokens, np.zeros(texts.size, bool) if capitalised is None else capitalised
-        )
-        return Phrases.restore(span_keys(tokens.rows, tokens.bounds[:-1], tokens.bounds[1:]), prefixes)
+        tokens, every = tokenize(texts), np.ones(texts.size, bool)
+        wanted = (every if case is None else case for case in (lower, capital))
+        keys = span_keys(tokens.rows, tokens.bounds[:-1], tokens.bounds[1:])
+        return Phrases.restore(keys, *phrase_filters(texts.data, tokens, *wanted))
 
     @staticmethod
-    def restore(keys: Array, prefixes: Array) -> "Phrases":
-        """Rebuild from the two arrays that a model stores."""
-        return Phrases(keys, prefixes if len(prefixes) > 1 else np.zeros(2, np.uint8), key_table(keys))
+    def restore(keys: Array, prefixes: Array, sequels: Array = NO_SEQUELS) -> "Phrases":
+        """Rebuild from the arrays that a model stores. Without `sequels` it matches the same, more slowly."""
+        return Phrases(
+            keys, prefixes if len(prefixes) > 1 else np.zeros(2, np.uint8), sequels, key_table(keys)
+        )
 
     def match(self, tokens: Tokens) -> Array:
         """Every occurrence, overlapping ones too, as MATCH rows ordered by first token and then length."""
-        return match_phrases(self.prefixes, self.table, tokens.rows, tokens.bounds)
+        return match_phrases(self.prefixes, self.sequels, self.table, tokens.rows, tokens.bounds)
 
     def match_longest(self, tokens: Tokens) -> Array:
         """The leftmost longest occurrences, which do not overlap."""
@@ -64,11 +69,12 @@ def span_keys(rows: Array, firsts: Array, lasts: Array) -> Array:
 
 
 @kernel
-def match_phrases(prefixes: Array, table: Array, rows: Array, bounds: Array) -> Array:
+def match_phrases(prefixes: Array, sequels: Array, table: Array, rows: Array, bounds: Array) -> Array:
     """`Phrases.match`, for other kernels to call."""
-    starts = np.empty(len(rows) + 1, np.int32)
-    count = _list_starts(prefixes, rows, starts, np.empty(len(rows), np.uint8))
-    capacity = count + 8
+    starts = np.empty(len(rows) + 1, np.int64)
+    count = _sift_tokens(prefixes, sequels, rows, starts)
+    count = _sift_pairs(prefixes, rows, starts, np.empty(count, np.uint64))
+    capacity = 2 * count
     while True:
         matches = np.empty(capacity, MATCH)
         capacity = match_from(prefixes, table, rows, bounds, starts[:count], matches)
@@ -76,35 +82,40 @@ def match_phrases(prefixes: Array, table: Array, rows: Array, bounds: Array) -> 
             return matches[:capacity]
 
 
-@step
-def _list_starts(prefixes: Array, rows: Array, starts: Array, passed: Array) -> int:
-    """The tokens that are a phrase, or that begin one together with the next.
+# A start is a token's position times 4, plus ALONE, WITH_NEXT or both. Neither sieve branches on the text.
 
-    No sweep branches on the text, and no look-up waits for the one before, so the processor overlaps them.
-    """
-    for index in range(len(rows)):
+
+@step
+def _sift_tokens(prefixes: Array, sequels: Array, rows: Array, starts: Array) -> int:
+    """List the tokens at which a phrase may start."""
+    count = 0
+    for index in range(len(rows) - 1):
         row = rows[np.uint64(index)]
-        starts[index], passed[index] = (
-            index,
-            is_prefix(prefixes, row["key"], row["shape"]) & (row["kind"] <= HASHTAG),
-        )
-    begun = _keep(starts, passed, len(rows))
-    for place in range(begun):
-        following = min(starts[place] + 1, len(rows) - 1)
-        row, after = rows[np.uint64(starts[place])], rows[np.uint64(following)]
-        whole = is_prefix(prefixes, whole_key(row["key"], row["shape"]), row["shape"])
-        pair = is_prefix(prefixes, joined(row["key"], row["shape"], after), row["shape"] | after["shape"])
-        passed[place] = whole | pair | is_silent(rows, following)
-    return _keep(starts, passed, begun)
+        if len(sequels):
+            ways = may_start(sequels, row, rows[np.uint64(index + 1)])
+        else:
+            ways = ALONE * is_prefix(prefixes, whole_key(row["key"], row["shape"]), row["shape"])
+            ways += WITH_NEXT * is_prefix(prefixes, row["key"], row["shape"])
+        starts[np.uint64(count)] = 4 * index + ways
+        count += (ways != 0) & (row["kind"] <= HASHTAG)
+    starts[count] = 4 * (len(rows) - 1) + ALONE
+    return count + (len(rows) > 0 and rows[len(rows) - 1]["kind"] <= HASHTAG)
 
 
 @step
-def _keep(starts: Array, passed: Array, count: int) -> int:
-    kept = 0
-    for place in range(count):
-        starts[np.uint64(kept)] = starts[place]
-        kept += passed[place]
-    return kept
+def _sift_pairs(prefixes: Array, rows: Array, starts: Array, marks: Array) -> int:
+    """Keep WITH_NEXT only where the whole next token fits, and drop the starts that have nothing left."""
+    for place in range(len(marks)):
+        following = min((starts[place] >> 2) + 1, len(rows) - 1)
+        row, after = rows[np.uint64(starts[place] >> 2)], rows[np.uint64(following)]
+        mark = prepare_test(prefixes, joined(row["key"], row["shape"], after), row["shape"] | after["shape"])
+        marks[place] = NO_KEY if is_silent(rows, following) else mark
+    count = 0
+    for place in range(len(marks)):
+        start = starts[place] & ~(0 if is_marked(prefixes, marks[place]) else WITH_NEXT)
+        starts[np.uint64(count)] = start
+        count += start & 3 != 0
+    return count
 
 
 @rare_step
@@ -114,25 +125,28 @@ def match_from(
     """Fill `matches` as far as it reaches, and return how many there are."""
     count = post = 0
     for place in range(len(starts)):
-        first, coming = starts[place], starts[min(place + AHEAD, len(starts) - 1)]
-        prepare_find(table, rows[coming]["key"])
-        prepare_find(
-            table, joined(rows[coming]["key"], rows[coming]["shape"], rows[min(coming + 1, len(rows) - 1)])
-        )
-        while bounds[post + 1] <= first:
+        first, coming = starts[place] >> 2, starts[min(place + AHEAD, len(starts) - 1)] >> 2
+        ahead, beyond = rows[np.uint64(coming)], rows[np.uint64(min(coming + 1, len(rows) - 1))]
+        prepare_find(table, ahead["key"])
+        prepare_find(table, joined(ahead["key"], ahead["shape"], beyond))
+        while bounds[np.uint64(post + 1)] <= first:
             post += 1
-        key, shape, last, depth = rows[first]["key"], rows[first]["shape"], first + 1, 0
-        limit, spelled, shapes = min(len(rows), first + _LONGEST), True, np.int64(shape)
+        head = rows[np.uint64(first)]
+        key, shape, last, depth = head["key"], head["shape"], first + 1, 0
+        limit = min(len(rows), first + _LONGEST) if starts[place] & WITH_NEXT else last
+        spelled, shapes = starts[place] & ALONE != 0, np.int64(shape)
         while True:
             phrase = find(table, key) if spelled and depth == 0 else -1
-            if phrase >= 0:
+            if phrase >= 0 and (last == first + 1 or is_prefix(prefixes, head["key"], head["shape"])):
                 if count < len(matches):
-                    match = matches[count]
+                    match = matches[np.uint64(count)]
                     match["post"], match["first"], match["last"], match["phrase"] = post, first, last, phrase
                 count += 1
-            if last == limit or rows[last]["gap"] == LINE or rows[last]["kind"] == HASHTAG:
+            if last == limit:
                 break
-            row = rows[last]
+            row = rows[np.uint64(last)]
+            if row["gap"] == LINE or row["kind"] == HASHTAG:
+                break
             if is_silent(rows, last):
                 depth += (row["key"] == OPEN) * 1 - (row["key"] == CLOSE) * 1
                 spelled = row["key"] == CLOSE

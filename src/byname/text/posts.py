@@ -33,6 +33,7 @@ FOUND = np.dtype(
 Rows are in text order. A row of rank 0 is a mention; those of rank 1, 2, ... after it are its alternatives.
 """
 
+_MICROSECONDS_A_DAY = 86_400_000_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -68,10 +69,12 @@ class Texts(NamedTuple):
         """The strings of a Polars column, with a null as an empty string."""
         import polars as pl
 
-        offsets = np.zeros(len(series) + 1, np.int64)
-        np.cumsum(series.str.len_bytes().fill_null(0).to_numpy(), out=offsets[1:])
-        joined = series.str.join("").cast(pl.Binary).item() if offsets[-1] else b""
-        return Texts(np.frombuffer(joined, np.uint8), offsets)
+        strings = (series.fill_null("") if series.has_nulls() else series).to_arrow(
+            compat_level=pl.CompatLevel.oldest()  # One buffer with offsets, in place of Polars' many.
+        )
+        _, offsets, data = strings.buffers()
+        bounds = np.frombuffer(offsets, np.int64, len(strings) + 1, 8 * strings.offset)
+        return Texts(np.frombuffer(memoryview(data).toreadonly(), np.uint8), bounds.copy())
 
     @staticmethod
     def blank(size: int) -> "Texts":
@@ -119,7 +122,7 @@ class Batch(NamedTuple):
             for name in ("text", "title", "board", "thread")
         )
         if "time" in given:
-            year = 1970 + frame["time"].dt.epoch("d").to_numpy() / 365.2425
+            year = 1970 + frame["time"].to_physical().to_numpy() // _MICROSECONDS_A_DAY / 365.2425
         else:
             year = np.full(frame.height, np.nan)
         return Batch(text, title, board, thread, year.astype(np.float32))

@@ -9,7 +9,8 @@ from byname.kernels import Array, kernel, rare_step, step
 from byname.text.folding import NO_KEY, key_of
 from byname.text.keys import chain, find, key_table
 from byname.text.posts import SIGNATURE, Texts
-from byname.text.tokens import FIRST_UPPER, LINE, Tokens, tokenize
+from byname.text.tokenizer import tokenize
+from byname.text.tokens import FIRST_UPPER, LINE, Tokens
 
 _USUAL = (
     "sent from my", "sent from the", "sent from a", "sent with my", "sent using my", "sent via", "posted via",

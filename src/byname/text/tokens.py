@@ -1,22 +1,14 @@
-"""The tokenizer: one pass over UTF-8 that finds tokens, sentences and quotations, and skips markup."""
+"""Tokens as kernels see them: one record each."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from byname.kernels import Array, kernel, rare_step, step
-from byname.text import folding, markup
-from byname.text.folding import BASE, NO_KEY, class_of, extend, folded_symbol, key_of
-from byname.text.markup import byte_at, character_at, is_digit, is_letter
-from byname.text.octets import alphanumerics
-from byname.text.posts import BODY, QUOTE, Texts
+from byname.kernels import Array, step
 
 TOKEN = np.dtype(
     [
-        (
-            "key",
-            "u8",
-        ),  # of the folded text: without a hashtag's "#", "+" as "plus", one key for all addresses
+        ("key", "u8"),  # of the folded text, without a hashtag's "#"; all addresses share one
         ("start", "i4"),  # byte offsets into the buffer
         ("end", "i4"),
         ("size", "u1"),  # the length of the folded text, up to 255
@@ -24,6 +16,7 @@ TOKEN = np.dtype(
         ("shape", "u1"),
         ("gap", "u1"),
         ("zone", "u1"),
+        ("initial", "u1"),  # its first byte
     ],
     align=True,
 )
@@ -39,20 +32,6 @@ HAS_LOWER, HAS_UPPER, HAS_DIGIT, FIRST_UPPER, INNER_UPPER, FIRST_DIGIT, LAST_DIG
 GLUED, SPACED, SENTENCE, LINE = range(4)
 """What parts a token from the one before, weakest first. A post's first token has LINE."""
 
-_PLUS = np.uint64(key_of("plus"))
-_PLUS_SCALE = np.uint64(pow(int(BASE), 4, 2**64))
-_URL = np.uint64(key_of("<url>"))
-_ASCII = [chr(byte) if byte < 128 else "\0" for byte in range(256)]
-_ONE_BYTE = np.uint64(8)
-_IN_WORD = np.array([c.isalnum() for c in _ASCII])
-_SHAPES = np.array(
-    [HAS_LOWER * c.islower() + HAS_UPPER * c.isupper() + HAS_DIGIT * c.isdigit() for c in _ASCII], np.uint8
-)
-_GOES_ON = np.array([byte > 127 or chr(byte) in "&.,+" for byte in range(256)])
-_MAY_BE_ADDRESS = np.array([c in ".:@/-" for c in _ASCII])
-_EMPHASIS = np.array([c in "*_`~\\" for c in _ASCII])
-_ENDS_SENTENCE = np.array([c in ".!?" for c in _ASCII])
-
 
 class Tokens(NamedTuple):
     """The tokens of some texts: those of text `i` are `rows[bounds[i]:bounds[i + 1]]`."""
@@ -61,269 +40,9 @@ class Tokens(NamedTuple):
     bounds: Array
 
 
-def tokenize(texts: Texts) -> Tokens:
-    return Tokens(*scan_tokens(texts.data, texts.offsets))
-
-
-@kernel
-def scan_tokens(data: Array, offsets: Array) -> tuple[Array, Array]:
-    """`tokenize`, for other kernels to call."""
-    rows = np.empty(offsets[-1] - offsets[0], TOKEN)  # Pages that stay unused cost nothing.
-    bounds = np.zeros(len(offsets), np.int64)
-    for post in range(len(offsets) - 1):
-        bounds[post + 1] = _scan_post(data, offsets[post], offsets[post + 1], rows, bounds[post])
-    return rows[: bounds[-1]], bounds
-
-
 @step
-def _put(
-    rows: Array, count: int, start: int, end: int, key: np.uint64, size: int, kind: int, shape: int
-) -> None:
-    row = rows[np.uint64(count)]
-    row["key"], row["start"], row["end"] = key, start, end
-    row["size"], row["kind"], row["shape"] = min(size, 255), kind, shape
-
-
-@rare_step
-def _scan_post(data: Array, at: int, end: int, rows: Array, count: int) -> int:
-    """Write one post's tokens from `rows[count]` on, and return the new count."""
-    first = count
-    gap, after_space, zone = LINE, SPACED, BODY
-    depth, quoted_from, hidden_from = 0, count, -1
-    while at < end:
-        byte = byte_at(data, at, end)
-        if byte == ord(" "):
-            gap, at = max(gap, after_space), at + 1
-            continue
-        if _IN_WORD[byte]:
-            at = _word(data, at, end, rows, count)
-            row, spaced = rows[np.uint64(count)], byte_at(data, at, end) == ord(" ")
-            row["gap"], row["zone"] = gap, zone
-            gap, after_space, at, count = SPACED * spaced, SPACED, at + spaced, count + 1
-            continue
-        if (byte == ord(".") or byte == ord(",")) and byte_at(data, at + 1, end) == ord(" "):
-            _put(rows, count, at, at + 1, np.uint64(byte), 1, PUNCTUATION, 0)
-            at, after_space = at + 1, SENTENCE if byte == ord(".") else SPACED
-        else:
-            effect, stop = markup.NOT_A_TAG, at
-            if byte == ord("<") or byte == ord("["):
-                effect, stop = markup.tag_at(data, at, end)
-            elif byte == ord("-") and hidden_from >= 0 and byte_at(data, at + 2, end) == ord(">"):
-                effect, stop = -markup.HIDDEN, at + 3
-            elif byte == ord("]"):
-                stop = markup.link_target_end(data, at, end)
-                effect = markup.INLINE if stop > at else markup.NOT_A_TAG
-            elif _EMPHASIS[byte]:
-                effect, stop = markup.INLINE, at + 1
-            if effect != markup.NOT_A_TAG:
-                # A quotation or a hidden stretch takes effect when it closes, so a stray tag hides nothing.
-                if effect == markup.QUOTATION:
-                    quoted_from, depth = count if depth == 0 else quoted_from, depth + 1
-                elif effect == -markup.QUOTATION and depth > 0:
-                    depth -= 1
-                    for index in range(quoted_from, count if depth == 0 else 0):
-                        rows[index]["zone"] = QUOTE
-                elif effect == markup.HIDDEN:
-                    hidden_from = count
-                elif effect == -markup.HIDDEN and hidden_from >= 0:
-                    count, quoted_from, hidden_from = hidden_from, min(quoted_from, hidden_from), -1
-                    gap = max(gap, SPACED) if count > first else LINE
-                if markup.BLOCK <= abs(effect) <= markup.QUOTATION:
-                    gap, zone = LINE, BODY
-                at = stop
-                continue
-            point, stop = character_at(data, at, end)
-            kind = class_of(point)
-            if kind == folding.NEWLINE:
-                gap, zone, at = LINE, BODY, stop
-                continue
-            if kind == folding.SPACE or kind == folding.MARK:
-                gap, at = max(gap, after_space if kind == folding.SPACE else GLUED), stop
-                continue
-            if point == ord(">") and gap == LINE and _opens_quotation(data, stop, end):
-                zone, at = QUOTE, stop
-                continue
-            after_word = gap == GLUED and rows[count - 1]["kind"] <= HASHTAG
-            if kind > folding.MARK:
-                at = _any_word(data, at, end, rows, count, False)
-            else:
-                at = _symbol(data, at, end, rows, count, after_word)
-            ends_sentence = _ENDS_SENTENCE[byte] or point == ord("…") or point == ord("。")
-            after_space = SENTENCE if ends_sentence else SPACED
-        row = rows[np.uint64(count)]
-        row["gap"], row["zone"] = gap, zone
-        gap, count = GLUED, count + 1
-    return count
-
-
-@step
-def _opens_quotation(data: Array, at: int, end: int) -> bool:
-    """Whether a line's first ">" quotes, as it does not in ">5 hours" or ">_<"."""
-    byte = byte_at(data, at, end)
-    return (
-        is_letter(byte) or byte > 127 or byte in (ord(" "), ord(">"), ord("&"), ord('"'), ord("*"), ord("["))
-    )
-
-
-@step
-def _word(data: Array, start: int, end: int, rows: Array, count: int) -> int:
-    """Write the word or address at byte `start`, and return where it stops. Plain ASCII is the fast path."""
-    size, key, lower, upper, digits = alphanumerics(data, start, end, NO_KEY)
-    lower, upper, digits, at = lower >> _ONE_BYTE, upper >> _ONE_BYTE, digits >> _ONE_BYTE, start + size
-    while size == 8:
-        size, key, more_lower, more_upper, more_digits = alphanumerics(data, at, end, key)
-        lower, upper, digits, at = lower | more_lower, upper | more_upper, digits | more_digits, at + size
-    shape = HAS_LOWER * (lower != 0) | HAS_UPPER * (upper != 0) | HAS_DIGIT * (digits != 0)
-    first, byte = byte_at(data, start, end), byte_at(data, at, end)
-    if byte != ord(" "):
-        following = byte_at(data, at + 1, end)
-        if _GOES_ON[byte] and (byte > 127 or byte == ord("+") or following > ord(" ")):
-            stop = _any_word(data, start, end, rows, count, False)
-            if stop != at:
-                return stop
-        if _MAY_BE_ADDRESS[byte] and following > ord(" "):
-            stop = markup.address_end(data, key, at, end)
-            if stop > at:
-                _put(rows, count, start, stop, _URL, 255, URL, 0)
-                return stop
-            if (
-                at == start + 1
-                and byte == ord("/")
-                and first in (ord("r"), ord("u"))
-                and is_letter(following)
-            ):
-                return _prefixed(
-                    data, start, at + 1, end, rows, count, HANDLE
-                )  # Reddit's r/board and u/user.
-    _put(
-        rows,
-        count,
-        start,
-        at,
-        key,
-        at - start,
-        WORD,
-        _shape(_SHAPES[first], shape, _SHAPES[data[np.uint64(at - 1)]]),
-    )
-    return at
-
-
-@step
-def _shape(first: int, rest: int, last: int) -> int:
+def word_shape(first: int, rest: int, last: int) -> int:
     """A word's shape, from the HAS_ bits of its first character, of all the others, and of its last."""
-    upper = (first & HAS_UPPER) // HAS_UPPER * FIRST_UPPER | (rest & HAS_UPPER) // HAS_UPPER * INNER_UPPER
-    digit = (first & HAS_DIGIT) // HAS_DIGIT * FIRST_DIGIT | (last & HAS_DIGIT) // HAS_DIGIT * LAST_DIGIT
+    upper = (FIRST_UPPER if first & HAS_UPPER else 0) | (INNER_UPPER if rest & HAS_UPPER else 0)
+    digit = (FIRST_DIGIT if first & HAS_DIGIT else 0) | (LAST_DIGIT if last & HAS_DIGIT else 0)
     return first | rest | upper | digit
-
-
-@rare_step
-def _any_word(data: Array, start: int, end: int, rows: Array, count: int, underscores: bool) -> int:
-    """Write the word at byte `start` in any script, with "4.4", "1,000" and "S8+" whole."""
-    key, size, at = NO_KEY, 0, start
-    first = rest = last = 0
-    while at < end:
-        point, stop = character_at(data, at, end)
-        kind = class_of(point)
-        if kind >= folding.MARK or (last == HAS_DIGIT and _inside_number(data, at, end)):
-            key, size = extend(key, size, point)
-        elif point == ord("+") and class_of(character_at(data, stop, end)[0]) < folding.LOWER:
-            key, size, rest, last, at = key * _PLUS_SCALE + _PLUS, size + 4, rest, 0, stop
-            break
-        elif not (underscores and point == ord("_")):
-            break
-        if kind > folding.MARK:
-            last = HAS_DIGIT if kind == folding.DIGIT else HAS_UPPER if kind == folding.UPPER else HAS_LOWER
-            first, rest = (first, rest | last) if first else (last, 0)
-        at = stop
-    _put(rows, count, start, at, key, size, WORD, _shape(first, rest, last))
-    return at
-
-
-@step
-def _inside_number(data: Array, at: int, end: int) -> bool:
-    """Whether the byte at `at`, after a digit, is a decimal point or a thousands separator."""
-    digits = 0
-    while digits < 4 and is_digit(byte_at(data, at + 1 + digits, end)):
-        digits += 1
-    if data[at] == ord(","):
-        return digits == 3 and not is_letter(byte_at(data, at + 4, end))
-    return data[at] == ord(".") and digits > 0
-
-
-@rare_step
-def _prefixed(data: Array, start: int, name: int, end: int, rows: Array, count: int, kind: int) -> int:
-    """Write a hashtag or a handle whose name begins at byte `name`. A handle's key never equals a word's."""
-    stop = _any_word(data, name, end, rows, count, True)
-    row = rows[count]
-    row["start"], row["kind"] = start, kind
-    if kind == HANDLE:
-        row["key"], row["size"] = row["key"] * BASE + np.uint64(ord("@")), 255
-    return stop
-
-
-@rare_step
-def _symbol(data: Array, start: int, end: int, rows: Array, count: int, after_word: bool) -> int:
-    """Write the token that starts at byte `start` with neither a letter nor a digit."""
-    point, at = character_at(data, start, end)
-    kind = class_of(point)
-    key, size = extend(NO_KEY, 0, point)
-    following, stop = character_at(data, at, end)
-    before_word = class_of(following) > folding.MARK
-    if kind != folding.SYMBOL:
-        flag = 0x1F1E6 <= point <= 0x1F1FF and 0x1F1E6 <= following <= 0x1F1FF
-        previous = 0x200D if flag else point  # Zero-width joiners make one emoji of several.
-        while at < end and (class_of(following) == folding.MARK or previous == 0x200D):
-            if previous == 0x200D and class_of(following) != folding.PICTURE:
-                break
-            key, size = extend(key, size, following)
-            previous, at = following, stop
-            following, stop = character_at(data, at, end)
-        _put(rows, count, start, at, key, size, EMOJI if kind == folding.PICTURE else WORD, 0)
-        return at
-    symbol = folded_symbol(point)
-    if symbol == ord("@") and (before_word or following == ord("_")):
-        return _prefixed(data, start, at, end, rows, count, HANDLE)
-    if symbol == ord("#") and before_word and not after_word:
-        stop = _prefixed(data, start, at, end, rows, count, HASHTAG)
-        if rows[count]["shape"] & (HAS_LOWER | HAS_UPPER):
-            return stop
-    if symbol == ord("'") and after_word and before_word:
-        stop = _any_word(data, at, end, rows, count, False)
-        row = rows[count]
-        if row["size"] <= 2 and not row["shape"] & HAS_DIGIT:
-            _put(rows, count, start, stop, row["key"] * BASE + key, row["size"] + 1, CLITIC, 0)
-            return stop
-    if symbol == ord("+"):
-        key, size = _PLUS, 4
-    elif following == point and symbol != ord("(") and symbol != ord(")"):
-        key, size = extend(key, size, point)  # A run such as "..." is one token, whatever its length.
-        while (
-            at < end and character_at(data, at, end)[0] == point and point != ord("[") and point != ord("<")
-        ):
-            at = character_at(data, at, end)[1]
-    joins = symbol == ord("-") and after_word and before_word
-    _put(rows, count, start, at, key, size, JOINER if joins else PUNCTUATION, 0)
-    return at
-
-
-@kernel
-def count_characters(data: Array, offsets: Array, found: Array) -> tuple[Array, Array]:
-    """The start and end of each FOUND row in code points from the start of its post."""
-    starts, ends = np.empty(len(found), np.int64), np.empty(len(found), np.int64)
-    post = at = characters = -1
-    for index in range(len(found)):
-        row = found[index]
-        if row["post"] != post or row["start"] < at:
-            post, at, characters = row["post"], offsets[row["post"]], 0
-        characters += _characters(data, at, row["start"])
-        at = row["start"]
-        starts[index], ends[index] = characters, characters + _characters(data, at, row["end"])
-    return starts, ends
-
-
-@step
-def _characters(data: Array, start: int, end: int) -> int:
-    count = 0
-    for index in range(start, end):
-        count += data[np.uint64(index)] & 0xC0 != 0x80
-    return count

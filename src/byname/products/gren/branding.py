@@ -11,7 +11,8 @@ from byname.products.brands import brand_variations
 from byname.products.gren.corpus import Clustering, Corpus
 from byname.text.phrases import Phrases
 from byname.text.posts import Texts
-from byname.text.tokens import JOINER, SENTENCE, tokenize
+from byname.text.tokenizer import tokenize
+from byname.text.tokens import JOINER, SENTENCE
 
 
 @dataclass(frozen=True)

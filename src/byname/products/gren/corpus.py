@@ -10,7 +10,8 @@ from byname.clusters.words import cluster_vocabulary
 from byname.kernels import Array
 from byname.products.forum import Forum, body_of
 from byname.text.posts import Texts
-from byname.text.tokens import Tokens, tokenize
+from byname.text.tokenizer import tokenize
+from byname.text.tokens import Tokens
 from byname.text.vocabulary import Vocabulary
 
 THESIS_POSTS = 1_000_000

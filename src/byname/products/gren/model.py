@@ -19,8 +19,10 @@ from byname.text.folding import fold
 from byname.text.keys import find_all, key_table
 from byname.text.phrases import Phrases, phrase_keys
 from byname.text.posts import FOUND, NO_LABEL, Batch
+from byname.text.sequels import NO_SEQUELS
 from byname.text.signatures import Signatures
-from byname.text.tokens import Tokens, tokenize
+from byname.text.tokenizer import tokenize
+from byname.text.tokens import Tokens
 
 if TYPE_CHECKING:
     from byname.products.forum import Forum
@@ -187,6 +189,7 @@ class GrenModel(ProductModel):
         arrays = {
             "name_keys": names.phrases.keys,
             "name_prefixes": names.phrases.prefixes,
+            "name_sequels": names.phrases.sequels,
             "name_products": names.products,
             "name_confidences": names.confidences,
             "name_labels": names.labels,
@@ -204,7 +207,9 @@ class GrenModel(ProductModel):
         names = Names(
             spelled,
             Phrases.restore(
-                stored.array("name_keys", np.uint64, each), stored.array("name_prefixes", np.uint8)
+                stored.array("name_keys", np.uint64, each),
+                stored.array("name_prefixes", np.uint8),
+                stored.array("name_sequels", np.uint64, default=NO_SEQUELS),
             ),
             stored.array("name_products", np.int32, each, within=range(NO_LABEL, len(catalog))),
             stored.array("name_confidences", np.float32, each),

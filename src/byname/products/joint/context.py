@@ -7,6 +7,7 @@ import numpy as np
 
 from byname.kernels import Array, kernel, step
 from byname.text.keys import bytes_key, chain, key_table, slot_of
+from byname.text.octets import octet_within
 from byname.text.posts import NO_CONTEXT, Batch, Texts
 
 SETTING = np.dtype(
@@ -56,8 +57,13 @@ def settings_of(batch: Batch) -> Settings:
 
 
 @step
-def _key(texts: Texts, index: int) -> np.uint64:
-    return bytes_key(texts.data, texts.offsets[index], texts.offsets[index + 1])
+def _passing_key(texts: Texts, index: int) -> np.uint64:
+    """A key that is quicker than `bytes_key`, for what no model stores. It is 0 for an empty string."""
+    start, end = texts.offsets[index], texts.offsets[index + 1]
+    key = np.uint64(end - start)
+    for at in range(start, end, 8):
+        key = chain(key, octet_within(texts.data, at, end))
+    return key
 
 
 @step
@@ -82,8 +88,9 @@ def _settings(
         slots *= 2
     seen, count = np.zeros((slots, 2), np.uint64), 0
     for index in range(len(years)):
-        post, title = posts[index], _key(titles, index)
-        post["board"], post["thread"] = _key(boards, index), _key(threads, index)
+        post, title = posts[index], _passing_key(titles, index)
+        post["board"] = bytes_key(boards.data, boards.offsets[index], boards.offsets[index + 1])
+        post["thread"] = _passing_key(threads, index)
         post["year"], post["heading"], post["slot"] = years[index] if 0 < years[index] < 9999 else 0, -1, -1
         post["first"] = post["last"] = 0
         if title or post["board"]:

@@ -36,6 +36,11 @@ class Tally:
         kept = self.values > least
         return Tally(self.keys[kept], self.values[kept])
 
+    def commonest_first(self) -> "Tally":
+        """The order for a kernel's table: the rows that it reads most then share the processor's cache."""
+        order = np.argsort(-self.values, kind="stable")
+        return Tally(self.keys[order], self.values[order])
+
 
 class Grouping:
     """Keys sorted into groups once, to be summed over many times."""

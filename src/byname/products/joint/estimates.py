@@ -10,9 +10,9 @@ from byname.products.joint import tables
 from byname.products.joint.counts import Counts
 from byname.products.joint.grammar import Rule
 from byname.products.joint.lexicon import Lexicon
-from byname.products.joint.tables import Expecting, Lookup
+from byname.products.joint.tables import Expecting
 from byname.products.joint.vouching import Credit, Voucher, granted
-from byname.text.keys import chain_all
+from byname.text.keys import amount_table, chain_all
 
 PRIOR = 20
 """The mentions after which what a forum shows counts as much as what was assumed of it."""
@@ -142,14 +142,14 @@ def _sources(counts: Counts) -> Array:
     return np.asarray(weights / weights.sum(), np.float32)
 
 
-def _boards(counts: Counts, entities: Array) -> Lookup:
+def _boards(counts: Counts, entities: Array) -> Array:
     boards = counts.board_totals.above(2)
     # The busiest boards only, where a column holds something else than boards and has endless values.
     busiest = np.argsort(-boards.values, kind="stable")[:2000]
     names, totals = boards.keys[busiest], boards.values[busiest]
     keys = chain_all(names[:, None], entities["key"][entities["on_boards"] > 0])
     shares = np.maximum(counts.boards.at(keys) - 1, 0) / totals[:, None]
-    return Lookup.of(
+    return amount_table(
         np.concatenate([names, keys[shares > 0]]),
         np.concatenate([totals / (totals + PRIOR), shares[shares > 0]]),
     )

@@ -16,7 +16,7 @@ from byname.products.joint.tables import (
     Reading,
     Weighing,
 )
-from byname.text.keys import AHEAD, chain, find, prefetch, prepare_find
+from byname.text.keys import AHEAD, amount, chain, find, prefetch, prepare_find
 
 # By case: the share of a word's uses that are ordinary and yet written so, as in a headline.
 _RECASED = np.array([0.05, 0.02, 0.002, 0.02, 0.002, 0.02])
@@ -35,15 +35,15 @@ def weigh(spans: Array, forms: Array, reading: Reading, weighing: Weighing) -> N
 
 @step
 def _weigh(spans: Array, forms: Array, reading: Reading, weighing: Weighing) -> None:
-    table, usage = weighing.ordinary
+    usage = weighing.usage
     for index in range(len(spans)):
         span, form = spans[index], forms[spans[index]["form"]]
         coming = spans[min(index + AHEAD, len(spans) - 1)]
-        prepare_find(table, coming["surface"])
+        prepare_find(weighing.surfaces, coming["surface"])
         for side in range(tables.SIDES):
             prefetch(weighing.around, coming["beside"][side])
-            prepare_find(table, _habit_key(coming, side, reading))
-        seen = find(table, span["surface"])
+            prepare_find(weighing.habits, _habit_key(coming, side, reading))
+        seen = find(weighing.surfaces, span["surface"])
         look = weighing.cases[form["kind"], span["case"]] * span["spacing"]
         own = ((usage[seen, NAMED] if seen >= 0 else 0.0) + _USUAL * look) / (form["uses"] + _USUAL)
         # A word is given no more than its usual casing, since casing is what tells it from a name.
@@ -60,7 +60,7 @@ def _weigh(spans: Array, forms: Array, reading: Reading, weighing: Weighing) -> 
 @step
 def _ordinary_rate(span: Row, form: Row, seen: int, reading: Reading, weighing: Weighing) -> float:
     """The surface's counted rate as ordinary text, as far as it is believed, plus its rate by chance."""
-    usage, doubt = weighing.ordinary.values, 1.0
+    usage, doubt = weighing.usage, 1.0
     if form["kind"] > tables.LETTERS or span["role"] == tables.CAPITALISED:
         doubt = np.sqrt(form["doubt"]) if span["case"] == tables.MIXED else form["doubt"]
     # "my S3" is common because "my" goes before mentions, not because it is a name of its own.
@@ -101,11 +101,9 @@ def _fit(span: Row, count: float, reading: Reading, weighing: Weighing) -> float
             usual = weighing.around[word, side, tables.NUMBER]
             named *= named > _QUANTITY * usual
         elif count > 0:
-            habit = find(weighing.ordinary.table, _habit_key(span, side, reading))
+            habit = amount(weighing.habits, _habit_key(span, side, reading))
             # By Heaps' law, about so many uses have a neighbour that is met only once.
             unseen = _HABIT + np.sqrt(count * np.sqrt(count))
-            usual = ((weighing.ordinary.values[habit, COUNT] if habit >= 0 else 0.0) + unseen * usual) / (
-                count + _HABIT
-            )
+            usual = (habit + unseen * usual) / (count + _HABIT)
         fit *= named / usual
     return fit

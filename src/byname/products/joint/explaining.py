@@ -14,7 +14,7 @@ from byname.products.joint.linking import NO_NOTES, Notes, link
 from byname.products.joint.reporting import report
 from byname.text.keys import find_all
 from byname.text.posts import Batch
-from byname.text.tokens import tokenize
+from byname.text.tokenizer import tokenize
 
 if TYPE_CHECKING:
     from byname.products.joint.model import JointModel
@@ -101,12 +101,12 @@ def _reasons(model: "JointModel", span: Row, index: int, notes: Notes) -> Iterat
 
 def _usage(model: "JointModel", span: Row) -> Iterator[str]:
     weighing, size = model.tables.weighing, model.counts.size
-    seen = find_all(weighing.ordinary.table, np.array([span["surface"]]))[0]
+    seen = find_all(weighing.surfaces, np.array([span["surface"]]))[0]
     if seen < 0:
         yield "The forum hardly ever wrote it this way; it is known from the catalog."
     else:
-        uses = weighing.ordinary.values[seen, tables.RATE] * size + 1
-        named = weighing.ordinary.values[seen, tables.NAMED]
+        uses = weighing.usage[seen, tables.RATE] * size + 1
+        named = weighing.usage[seen, tables.NAMED]
         yield f"Written this way, it was a name in {named:,.0f} of {uses:,.0f} uses in the forum."
     around = weighing.around[span["beside"], np.arange(tables.SIDES)]
     fit = np.prod(around[:, tables.MENTION] / around[:, span["role"]])

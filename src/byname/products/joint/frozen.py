@@ -6,10 +6,11 @@ import numpy as np
 
 from byname.kernels import Array
 from byname.products.joint import tables
-from byname.products.joint.tables import CLASSES, Expecting, Lookup, Reading, Weighing
+from byname.products.joint.tables import CLASSES, Expecting, Reading, Weighing
 from byname.tagging.folder import Stored
-from byname.text.keys import key_table, keys_of
+from byname.text.keys import amount_table, amounts_of, key_table, keys_of
 from byname.text.phrases import Phrases
+from byname.text.sequels import NO_SEQUELS
 
 
 class Linker(NamedTuple):
@@ -21,8 +22,10 @@ class Linker(NamedTuple):
 
     def pack(self) -> dict[str, Array]:
         reading, weighing, expecting = self.reading, self.weighing, self.expecting
+        boards, shares = amounts_of(expecting.boards)
         return {
             "prefixes": self.phrases.prefixes,
+            "sequels": self.phrases.sequels,
             "forms": self.forms.view(np.uint8),
             "word_keys": reading.word_keys,
             "word_rates": reading.word_rates,
@@ -34,8 +37,9 @@ class Linker(NamedTuple):
             "entities": expecting.entities.view(np.uint8),
             "sources": expecting.sources,
             "ages": expecting.ages,
-            **_pack_lookup("usage", weighing.ordinary),
-            **_pack_lookup("shares", expecting.boards),
+            "shares_keys": boards,
+            "shares": shares,
+            **_pack_usage(weighing),
         }
 
     @staticmethod
@@ -62,31 +66,43 @@ class Linker(NamedTuple):
         )
         if len(word_keys) < CLASSES:
             raise ValueError("word_keys is too short")
-        reading = Reading(
-            key_table(word_keys[CLASSES:]),
+        reading = Reading.of(
             word_keys,
             stored.array("word_rates", np.float32, word_keys.shape),
-            key_table(stored.array("continuations", np.uint64, leaders.shape)),
+            stored.array("continuations", np.uint64, leaders.shape),
             leaders,
         )
         weighing = Weighing(
             stored.array("cases", np.float32, (tables.KINDS, tables.CASES)),
             stored.array("around", np.float32, (len(word_keys), tables.SIDES, tables.ROLES)),
-            _unpack_lookup(stored, "usage", tables.USAGE),
+            *_unpack_usage(stored),
         )
         sources, ages = (
             stored.array("sources", np.float32, (tables.SOURCES,)),
             stored.array("ages", np.float32, (tables.AGES,)),
         )
-        expecting = Expecting(entries, entities, sources, ages, _unpack_lookup(stored, "shares"))
-        phrases = Phrases.restore(forms["key"].copy(), stored.array("prefixes", np.uint8))
+        boards = stored.array("shares_keys", np.uint64)
+        shares = amount_table(boards, stored.array("shares", np.float32, boards.shape))
+        expecting = Expecting(entries, entities, sources, ages, shares)
+        filters = stored.array("prefixes", np.uint8), stored.array("sequels", np.uint64, default=NO_SEQUELS)
+        phrases = Phrases.restore(forms["key"].copy(), *filters)
         return Linker(phrases, forms, reading, weighing, expecting)
 
 
-def _pack_lookup(name: str, lookup: Lookup) -> dict[str, Array]:
-    return {f"{name}_keys": keys_of(lookup.table, len(lookup.values)), name: lookup.values}
+def _pack_usage(weighing: Weighing) -> dict[str, Array]:
+    """Surfaces, and then habits as rows that have only a COUNT."""
+    surfaces, (habits, counts) = keys_of(weighing.surfaces, len(weighing.usage)), amounts_of(weighing.habits)
+    rows = np.zeros((len(habits), tables.USAGE), np.float32)
+    rows[:, tables.COUNT] = counts
+    return {"usage_keys": np.concatenate([surfaces, habits]), "usage": np.concatenate([weighing.usage, rows])}
 
 
-def _unpack_lookup(stored: Stored, name: str, *width: int) -> Lookup:
-    keys = stored.array(f"{name}_keys", np.uint64)
-    return Lookup(key_table(keys), stored.array(name, np.float32, (len(keys), *width)))
+def _unpack_usage(stored: Stored) -> tuple[Array, Array, Array]:
+    keys = stored.array("usage_keys", np.uint64)
+    rows = stored.array("usage", np.float32, (len(keys), tables.USAGE))
+    is_habit = rows[:, tables.RATE] == 0
+    return (
+        key_table(keys[~is_habit]),
+        rows[~is_habit],
+        amount_table(keys[is_habit], rows[is_habit, tables.COUNT]),
+    )

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from byname.kernels import Array
 from byname.products.catalog import Catalog
 from byname.products.explanation import Suggestion
 from byname.products.forum import Forum
@@ -75,9 +78,24 @@ def _read(study: Study, known: Counts, rounds: Sequence[bool], name: str) -> Cou
 
 
 def _freeze(lexicon: Lexicon, counts: Counts) -> Linker:
-    estimator = Estimator(lexicon, counts)
-    forms, expecting, _ = estimator.expecting(counts)
-    forms["sure"] = (forms["uses"] > _SURE * (estimator.occurrences(counts) + 1)) & (lexicon.sizes > 1)
-    usage = Usage(counts)
-    phrases = Phrases.of(lexicon.texts, capitalised=forms["cases"] & 1 << tables.LOWER == 0)
-    return Linker(phrases, forms, usage.reading(lexicon), usage.weighing(counts), expecting)
+    estimator, usage = Estimator(lexicon, counts), Usage(counts)
+    (forms, expecting, _), occurrences = estimator.expecting(counts), estimator.occurrences(counts)
+    forms["sure"] = (forms["uses"] > _SURE * (occurrences + 1)) & (lexicon.sizes > 1)
+    # One word is never MIXED, and one letter is never CAPITAL.
+    cases = forms["cases"] & ~np.where(lexicon.lengths == 1, 1 << tables.CAPITAL, 0) & ~(1 << tables.MIXED)
+    order = np.argsort(-occurrences, kind="stable")  # Common forms then share the processor's cache.
+    lower, capital = cases[order] & 1 << tables.LOWER > 0, cases[order] & ~(1 << tables.LOWER) > 0
+    phrases = Phrases.of(lexicon.texts.gather(order), lower=lower, capital=capital)
+    forms, entries = _with_entries(forms[order], expecting.entries)
+    return Linker(
+        phrases, forms, usage.reading(lexicon), usage.weighing(counts), expecting._replace(entries=entries)
+    )
+
+
+def _with_entries(forms: Array, entries: Array) -> tuple[Array, Array]:
+    """The forms, pointing to a copy of the entries that is in their order."""
+    sizes = forms["last"] - forms["first"]
+    moves = np.cumsum(sizes) - forms["last"]
+    for bound in "first", "minor", "last":
+        forms[bound] += moves
+    return forms, entries[np.arange(len(entries)) - np.repeat(moves, sizes)]

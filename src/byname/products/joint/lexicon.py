@@ -21,7 +21,8 @@ from byname.text.folding import fold
 from byname.text.keys import chain_all, find_all, key_table
 from byname.text.phrases import phrase_keys
 from byname.text.posts import NO_LABEL, Texts
-from byname.text.tokens import HASHTAG, tokenize
+from byname.text.tokenizer import tokenize
+from byname.text.tokens import HASHTAG
 
 WEAK = Rule.FRAGMENT | Rule.INITIALS | Rule.PLURAL | Rule.MISSPELLING | Rule.NICKNAME | Rule.REORDERED
 """The rules after which a form is no evidence that its product is talked about at all."""

@@ -56,12 +56,14 @@ def link(
 
     `headings` holds the linked spans of the headings that `settings` point to.
     """
-    weights, parts, cued = (
+    scene = Scene(
+        np.zeros(1, cues.PLACE)[0],
+        np.empty(cues.MOST, cues.CUE),
+        np.zeros((3, len(expecting.entities)), np.uint8),
+        np.zeros((cues.MOST + 2, SOURCES)),
         np.empty((2, SOURCES)),
         np.empty(SOURCES),
-        np.zeros(len(expecting.entities), np.bool_),
     )
-    scene = Scene(np.empty(cues.MOST, cues.CUE), weights, parts, np.empty(1, cues.PLACE)[0], cued)
     _link_posts(spans, settings, headings, summaries, forms, expecting, scene, notes)
 
 
@@ -80,27 +82,28 @@ def _link_posts(
             prefetch(expecting.entities, coming["likeliest"])
             doubtful |= _at_a_glance(spans[end], forms[spans[end]["form"]], settings[post]["year"], expecting)
             end += 1
-        known = (
-            cues.recall(settings[post], headings, summaries, expecting, scene) if doubtful or noting else 0
-        )
-        weighed, again = -1, True
+        if doubtful or noting:
+            cues.recall(settings[post], headings, summaries, expecting, scene)
+        known, weighed, again = scene.place["cues"], False, True
         for stage in range(_NOTING + noting):
             changed = False
             for index in range(start, end if stage == _NOTING or (doubtful and again) else start):
-                span = spans[index]
+                span = spans[np.uint64(index)]
                 if not _is_due(span, stage):
                     continue
-                count = known
                 if stage != _ALONE:
-                    count = cues.look_around(spans, index, start, end, expecting, scene, known)
-                if stage == _TOGETHER and count == known:
+                    cues.look_around(spans, index, start, end, expecting.entities, scene)
+                alone = scene.place["cues"] == known
+                if stage == _TOGETHER and alone:
                     continue
-                if count != known or weighed != known:
-                    weighed = cues.apportion(count, expecting, scene)
-                _judge(span, index, forms[span["form"]], expecting, scene, count, notes, stage == _NOTING)
-                changed = True
+                if not (alone and weighed):
+                    cues.apportion(expecting.sources, scene)
+                _judge(span, index, forms[span["form"]], expecting, scene, notes, stage == _NOTING)
+                cues.forget(scene, known)
+                weighed, changed = alone, True
             if stage == _ALONE or (stage == _TOGETHER and changed):
                 again = _choose(spans, start, end) and end > start + 1
+        cues.forget(scene, 0)
         if settings[post]["slot"] >= 0:
             cues.remember(spans, start, end, summaries, settings[post]["slot"], expecting.entities)
 
@@ -136,40 +139,36 @@ def _is_due(span: Row, stage: int) -> bool:
 
 @step
 def _judge(
-    span: Row,
-    index: int,
-    form: Row,
-    expecting: Expecting,
-    scene: Scene,
-    count: int,
-    notes: Notes,
-    noting: bool,
+    span: Row, index: int, form: Row, expecting: Expecting, scene: Scene, notes: Notes, noting: bool
 ) -> None:
     """Weigh a form's entities in a first sweep; when noting, share the span out among them in a second."""
-    for cue in range(count):
-        scene.cued[scene.cues[cue]["family"]] = True
     total, best, likeliest = 1e-30, -1.0, -1
     for sweep in range(1 + noting):
-        for entry in range(form["first"], form["last"]):
-            if (
-                entry >= form["minor"]
-                and not scene.cued[np.uint64(expecting.entries[np.uint64(entry)]["family"])]
-            ):
-                continue
-            entity = expecting.entries[entry]["entity"]
-            expected = cues.expect(entity, expecting, scene, count)
-            rate = expecting.entries[entry]["rate"] * expected
+        entry = np.int64(form["first"])
+        while entry < form["last"]:
+            entity = expecting.entries[np.uint64(entry)]["entity"]
+            expected = cues.expect(entity, expecting, scene)
+            rate = expecting.entries[np.uint64(entry)]["rate"] * expected
             if sweep:
                 _note(span, index, entry, span["mention"] * rate / total, expected, expecting, scene, notes)
             else:
                 total += rate
                 best, likeliest = (rate, entity) if rate > best else (best, likeliest)
-    for cue in range(count):
-        scene.cued[scene.cues[cue]["family"]] = False
+            entry = _next_entry(entry + 1, form, expecting.entries, scene)
     if not noting:
         odds = total * span["evidence"]
         span["mention"], span["entity"] = odds / (1 + odds), likeliest
         span["score"] = span["mention"] * (best / total if span["leader"] < 0 else _UNLISTED)
+
+
+@step
+def _next_entry(entry: int, form: Row, entries: Array, scene: Scene) -> int:
+    """The first entry from this one on that is worth weighing: a minor one needs a cue."""
+    if entry >= form["minor"]:
+        last = np.int64(form["last"])
+        while entry < last and not cues.is_cued(scene, entries[np.uint64(entry)]["family"]):
+            entry += 1
+    return entry
 
 
 @step

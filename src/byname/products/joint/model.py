@@ -21,7 +21,8 @@ from byname.products.model import ProductModel
 from byname.tagging.folder import Stored
 from byname.text.posts import FOUND, Batch, Texts
 from byname.text.signatures import Signatures
-from byname.text.tokens import Tokens, tokenize
+from byname.text.tokenizer import tokenize
+from byname.text.tokens import Tokens
 
 if TYPE_CHECKING:
     from byname.products.forum import Forum

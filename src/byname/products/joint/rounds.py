@@ -23,7 +23,8 @@ from byname.products.joint.usage import Usage
 from byname.text.keys import chain_all
 from byname.text.phrases import Phrases
 from byname.text.posts import BODY
-from byname.text.tokens import Tokens, tokenize
+from byname.text.tokenizer import tokenize
+from byname.text.tokens import Tokens
 
 _PURE = (
     0.8  # Surfaces that are names this often show how names are used; a doubtful one would teach its doubt.

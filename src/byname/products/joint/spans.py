@@ -5,7 +5,7 @@ import numpy as np
 from byname.kernels import Array, Row, kernel, step
 from byname.products.joint import tables
 from byname.products.joint.tables import CLASSES, LEFT, RIGHT, Reading, code_pattern
-from byname.text.keys import AHEAD, chain, find, prefetch, prepare_find
+from byname.text.keys import AHEAD, chain, find, may_hold, prefetch, prepare_find
 from byname.text.markup import is_digit, is_letter
 from byname.text.tokens import (
     FIRST_UPPER,
@@ -206,8 +206,8 @@ def _leader(data: Array, rows: Array, matches: Array, index: int, forms: Array, 
         key = chain(form["key"], np.uint64(_pattern(data, rows[last])))
     else:
         key = chain(np.uint64(form["brand"]), rows[last]["key"])
-    known = find(reading.continuations, key) if numbered or not form["silent"] else -1
-    if known < 0:
+    known = find(reading.continuations, key) if may_hold(reading.sieve, key) else -1
+    if known < 0 or (form["silent"] and not numbered):
         return -1
     for other in range(index + 1, len(matches)):
         later, named = matches[other], forms[matches[other]["phrase"]]

@@ -6,7 +6,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from byname.kernels import Array
-from byname.text.keys import key_table
+from byname.text.keys import key_table, sieve_of
 
 SILENT = -2
 """The label of a series or a brand."""
@@ -31,7 +31,7 @@ TITLE, THREAD, POST, BOARD, FAMILY, BRAND, FORUM = range(SOURCES := 7)
 """The sources of an expectation that an entity will be named."""
 
 ORDINARY, COUNT, NAMED, RATE = range(USAGE := 4)
-"""A surface's ordinary rate and count, its mentions, and its rate in all. A habit has only a COUNT."""
+"""A surface's ordinary rate and count, its mentions, and its rate in all."""
 
 AGES = 32
 UNRELEASED = 2
@@ -77,17 +77,6 @@ ENTITY = np.dtype(
 )
 
 
-class Lookup(NamedTuple):
-    """Values by key, for kernels."""
-
-    table: Array
-    values: Array
-
-    @staticmethod
-    def of(keys: Array, values: Array) -> "Lookup":
-        return Lookup(key_table(keys), values.astype(np.float32))
-
-
 class Reading(NamedTuple):
     """What describes a span, whatever has been learned of its meaning."""
 
@@ -100,6 +89,13 @@ class Reading(NamedTuple):
     """A key table of a form with a code's pattern, and of a brand with a modifier."""
     leaders: Array
     """The entity that each pattern continues."""
+    sieve: Array
+    """Of the continuations."""
+
+    @staticmethod
+    def of(word_keys: Array, word_rates: Array, continuations: Array, leaders: Array) -> "Reading":
+        words, sieve = key_table(word_keys[CLASSES:]), sieve_of(continuations)
+        return Reading(words, word_keys, word_rates, key_table(continuations), leaders, sieve)
 
 
 class Weighing(NamedTuple):
@@ -109,8 +105,12 @@ class Weighing(NamedTuple):
     """float32[KINDS, CASES]: how mentions are cased."""
     around: Array
     """float32[neighbours, SIDES, ROLES]: how often each neighbour stands beside each role."""
-    ordinary: Lookup
-    """float32[n, USAGE], by surface and by habit: a surface with one of its neighbours."""
+    surfaces: Array
+    """A key table."""
+    usage: Array
+    """float32[surfaces, USAGE]."""
+    habits: Array
+    """An amount table: the ordinary uses of a surface with one of its neighbours."""
 
 
 class Expecting(NamedTuple):
@@ -122,8 +122,8 @@ class Expecting(NamedTuple):
     """float32[SOURCES]: the weight of each."""
     ages: Array
     """float32[AGES]: how much more a product of each age is talked about."""
-    boards: Lookup
-    """For a board with an entity, its share; for a board alone, how far its shares are to be trusted."""
+    boards: Array
+    """An amount table: an entity's share of a board, and how far a board's shares are to be trusted."""
 
 
 @register_jitable  # type: ignore[untyped-decorator]

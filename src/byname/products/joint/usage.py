@@ -8,13 +8,13 @@ import numpy as np
 
 from byname.kernels import Array
 from byname.products.joint import grammar, tables
-from byname.products.joint.counts import Counts
+from byname.products.joint.counts import Counts, Tally
 from byname.products.joint.estimates import PRIOR
 from byname.products.joint.grammar import Rule
 from byname.products.joint.lexicon import WEAK, Lexicon
-from byname.products.joint.tables import CLASSES, Lookup, Reading, Weighing, code_pattern
+from byname.products.joint.tables import CLASSES, Reading, Weighing, code_pattern
 from byname.products.joint.words import ALWAYS_MODIFIERS, Words, has_digit
-from byname.text.keys import chain_all, key_table
+from byname.text.keys import amount_table, chain_all, key_table
 from byname.text.phrases import phrase_keys
 
 CASES = np.array(
@@ -45,17 +45,19 @@ class Usage:
     lexical: Counts
 
     @cached_property
+    def _known(self) -> Tally:
+        return self.lexical.words.above(1).commonest_first()
+
+    @cached_property
     def word_keys(self) -> Array:
-        return np.concatenate([np.arange(CLASSES, dtype=np.uint64), self.lexical.words.above(1).keys])
+        return np.concatenate([np.arange(CLASSES, dtype=np.uint64), self._known.keys])
 
     @cached_property
     def word_rates(self) -> Array:
         """Each word's rate with one occurrence left out, so that a word seen once is as new as any other."""
         classes = np.full(CLASSES, np.count_nonzero(self.lexical.words.values == 1) + 1.0)
         classes[tables.EDGE] = 0.5
-        return np.asarray(
-            np.concatenate([classes, self.lexical.words.above(1).values - 1]) / self.lexical.size, np.float32
-        )
+        return np.asarray(np.concatenate([classes, self._known.values - 1]) / self.lexical.size, np.float32)
 
     @cached_property
     def neighbour_keys(self) -> Array:
@@ -66,13 +68,7 @@ class Usage:
     def reading(self, lexicon: Lexicon) -> Reading:
         (patterns, leaders), modifiers = _patterns(lexicon), self._modifiers(lexicon)
         continuations, leaders = np.concatenate([patterns, modifiers]), np.pad(leaders, (0, len(modifiers)))
-        return Reading(
-            key_table(self.word_keys[CLASSES:]),
-            self.word_keys,
-            self.word_rates,
-            key_table(continuations),
-            leaders,
-        )
+        return Reading.of(self.word_keys, self.word_rates, continuations, leaders)
 
     def _modifiers(self, lexicon: Lexicon) -> Array:
         """A key for each brand with each modifier that the forum, if it uses the word, uses in names."""
@@ -92,7 +88,14 @@ class Usage:
         cased = counts.cases.at(np.arange(CASES.size)).reshape(CASES.shape)
         cases = (cased + PRIOR * CASES) / (cased.sum(axis=1, keepdims=True) + PRIOR)
         cases[CASELESS] = CASES[CASELESS]
-        return Weighing(cases.astype(np.float32), self._around(counts), self._ordinary(counts))
+        surfaces, habits = (tally.above(1).commonest_first() for tally in (counts.surfaces, counts.habits))
+        return Weighing(
+            cases.astype(np.float32),
+            self._around(counts),
+            key_table(surfaces.keys),
+            self._usage(surfaces, counts, len(habits.keys) > 0),
+            amount_table(habits.keys, habits.values - 1),
+        )
 
     def _around(self, counts: Counts) -> Array:
         """Each role's neighbours, smoothed towards those of all ordinary text."""
@@ -107,18 +110,15 @@ class Usage:
             (kept + spare * pooled / pooled.sum(axis=0)) / (kept.sum(axis=0) + spare), np.float32
         )
 
-    def _ordinary(self, counts: Counts) -> Lookup:
-        surfaces, habits = counts.surfaces.above(1), counts.habits.above(1)
+    def _usage(self, surfaces: Tally, counts: Counts, has_habits: bool) -> Array:
         occurrences, ordinary = surfaces.values, counts.ordinary.at(surfaces.keys)
         left_out = ordinary * (1 - 1 / occurrences) * np.minimum(1, ordinary / occurrences / _NAME)
-        values = np.zeros((len(surfaces.keys) + len(habits.keys), tables.USAGE))
-        of_surfaces, of_habits = np.split(values, [len(surfaces.keys)])
-        of_surfaces[:, tables.ORDINARY] = left_out / self.lexical.size
-        of_surfaces[:, tables.COUNT] = left_out * (left_out > 1) * bool(len(habits.keys))
-        of_surfaces[:, tables.NAMED] = occurrences - ordinary
-        of_surfaces[:, tables.RATE] = (occurrences - 1) / self.lexical.size
-        of_habits[:, tables.COUNT] = habits.values - 1
-        return Lookup.of(np.concatenate([surfaces.keys, habits.keys]), values)
+        usage = np.zeros((len(surfaces.keys), tables.USAGE), np.float32)
+        usage[:, tables.ORDINARY] = left_out / self.lexical.size
+        usage[:, tables.COUNT] = left_out * (left_out > 1) * has_habits
+        usage[:, tables.NAMED] = occurrences - ordinary
+        usage[:, tables.RATE] = (occurrences - 1) / self.lexical.size
+        return usage
 
 
 def _patterns(lexicon: Lexicon) -> tuple[Array, Array]:
