@@ -10,7 +10,7 @@ from byname.text.folding import NO_KEY
 from byname.text.keys import AHEAD, find, key_table, prepare_find
 from byname.text.posts import Texts
 from byname.text.prefixes import is_marked, is_prefix, phrase_filters, prepare_test, whole_key
-from byname.text.sequels import ALONE, NO_SEQUELS, WITH_NEXT, may_start
+from byname.text.sequels import ALONE, NO_SEQUELS, WITH_NEXT, may_start, prepare_cell
 from byname.text.spelling import CLOSE, OPEN, is_silent, joined, span_key
 from byname.text.tokenizer import tokenize
 from byname.text.tokens import HASHTAG, LINE, Tokens
@@ -92,6 +92,7 @@ def _sift_tokens(prefixes: Array, sequels: Array, rows: Array, starts: Array) ->
     for index in range(len(rows) - 1):
         row = rows[np.uint64(index)]
         if len(sequels):
+            prepare_cell(sequels, rows[np.uint64(min(index + 4 * AHEAD, len(rows) - 1))]["key"])
             ways = may_start(sequels, row, rows[np.uint64(index + 1)])
         else:
             ways = ALONE * is_prefix(prefixes, whole_key(row["key"], row["shape"]), row["shape"])
@@ -118,6 +119,18 @@ def _sift_pairs(prefixes: Array, rows: Array, starts: Array, marks: Array) -> in
     return count
 
 
+@step
+def _look_ahead(prefixes: Array, table: Array, rows: Array, start: int) -> None:
+    """Start to fetch what the first three tokens from a start will need."""
+    row = rows[np.uint64(start >> 2)]
+    prepare_find(table, row["key"])
+    if start & WITH_NEXT and (start >> 2) + 2 < len(rows):
+        second, third = rows[np.uint64((start >> 2) + 1)], rows[np.uint64((start >> 2) + 2)]
+        pair, shapes = joined(row["key"], row["shape"], second), row["shape"] | second["shape"]
+        prepare_find(table, pair)
+        prepare_test(prefixes, joined(pair, second["shape"], third), shapes | third["shape"])
+
+
 @rare_step
 def match_from(
     prefixes: Array, table: Array, rows: Array, bounds: Array, starts: Array, matches: Array
@@ -125,10 +138,8 @@ def match_from(
     """Fill `matches` as far as it reaches, and return how many there are."""
     count = post = 0
     for place in range(len(starts)):
-        first, coming = starts[place] >> 2, starts[min(place + AHEAD, len(starts) - 1)] >> 2
-        ahead, beyond = rows[np.uint64(coming)], rows[np.uint64(min(coming + 1, len(rows) - 1))]
-        prepare_find(table, ahead["key"])
-        prepare_find(table, joined(ahead["key"], ahead["shape"], beyond))
+        first = starts[place] >> 2
+        _look_ahead(prefixes, table, rows, starts[min(place + AHEAD, len(starts) - 1)])
         while bounds[np.uint64(post + 1)] <= first:
             post += 1
         head = rows[np.uint64(first)]

@@ -9,6 +9,7 @@ import numpy as np
 
 from byname.kernels import Array, Row, step
 from byname.text.folding import BASE, NO_KEY, extend
+from byname.text.keys import prefetch
 from byname.text.tokens import HAS_DIGIT, HAS_UPPER
 
 NO_SEQUELS = np.zeros(0, np.uint64)
@@ -66,6 +67,12 @@ def _turned(bits: np.uint64, turn: np.uint64) -> np.uint64:
 def mark_sequel(sequels: Array, key: np.uint64, answer: int) -> None:
     cell, one, other = _cell(sequels, key)
     sequels[cell] |= _turned(np.uint64(answer), -one) | _turned(np.uint64(answer), -other)
+
+
+@step
+def prepare_cell(sequels: Array, key: np.uint64) -> None:
+    """Start to fetch what `may_start` will read."""
+    prefetch(sequels, np.int64(_cell(sequels, key)[0]))
 
 
 @step

@@ -3,33 +3,25 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from byname.kernels import Array
 from byname.products.catalog import Catalog
 from byname.products.explanation import Suggestion
 from byname.products.forum import Forum
-from byname.products.joint import tables
 from byname.products.joint.counts import Counts, Tally
 from byname.products.joint.discovery import discover
-from byname.products.joint.estimates import Estimator
 from byname.products.joint.findings import Findings
+from byname.products.joint.freezing import freeze
 from byname.products.joint.frozen import Linker
 from byname.products.joint.lexicon import Lexicon
 from byname.products.joint.lore import Lore
 from byname.products.joint.model import JointModel
 from byname.products.joint.nicknames import adopt, find_nicknames, suggest
 from byname.products.joint.rounds import Study
-from byname.products.joint.usage import Usage
 from byname.progress import stage
-from byname.text.phrases import Phrases
 
 # Whether each round counts habits. A surface's own neighbours can only be learned once its mentions have been
 # told from the rest: learned sooner, they would explain the mentions away.
 FIRST_READING = (False,) * 3
 SECOND_READING = (False,) * 4 + (True,) * 4
-# A form that is a name this often is taken for one without a look at the shorter names inside it.
-_SURE = 0.98
 
 
 class Learned(NamedTuple):
@@ -50,7 +42,7 @@ def refine(
     with stage("Listing the catalog's names"):
         lexicon = Lexicon.build(catalog, lore)
     if forum is None:
-        return Learned(_freeze(lexicon, earlier), lore, earlier, suggested)
+        return Learned(freeze(lexicon, earlier), lore, earlier, suggested)
     words = Tally.of(forum.body.rows["key"])
 
     study = Study(forum, words, lexicon, earlier)
@@ -65,7 +57,7 @@ def refine(
     counts = _read(
         Study(forum, words, lexicon, earlier), counts, SECOND_READING, "Learning how names are used"
     )
-    return Learned(_freeze(lexicon, counts), lore, counts, suggest(nicknames, lore, suggested))
+    return Learned(freeze(lexicon, counts), lore, counts, suggest(nicknames, lore, suggested))
 
 
 def _read(study: Study, known: Counts, rounds: Sequence[bool], name: str) -> Counts:
@@ -75,27 +67,3 @@ def _read(study: Study, known: Counts, rounds: Sequence[bool], name: str) -> Cou
             counts = study.round(counts, habits=habits)
             advance(1)
     return counts
-
-
-def _freeze(lexicon: Lexicon, counts: Counts) -> Linker:
-    estimator, usage = Estimator(lexicon, counts), Usage(counts)
-    (forms, expecting, _), occurrences = estimator.expecting(counts), estimator.occurrences(counts)
-    forms["sure"] = (forms["uses"] > _SURE * (occurrences + 1)) & (lexicon.sizes > 1)
-    # One word is never MIXED, and one letter is never CAPITAL.
-    cases = forms["cases"] & ~np.where(lexicon.lengths == 1, 1 << tables.CAPITAL, 0) & ~(1 << tables.MIXED)
-    order = np.argsort(-occurrences, kind="stable")  # Common forms then share the processor's cache.
-    lower, capital = cases[order] & 1 << tables.LOWER > 0, cases[order] & ~(1 << tables.LOWER) > 0
-    phrases = Phrases.of(lexicon.texts.gather(order), lower=lower, capital=capital)
-    forms, entries = _with_entries(forms[order], expecting.entries)
-    return Linker(
-        phrases, forms, usage.reading(lexicon), usage.weighing(counts), expecting._replace(entries=entries)
-    )
-
-
-def _with_entries(forms: Array, entries: Array) -> tuple[Array, Array]:
-    """The forms, pointing to a copy of the entries that is in their order."""
-    sizes = forms["last"] - forms["first"]
-    moves = np.cumsum(sizes) - forms["last"]
-    for bound in "first", "minor", "last":
-        forms[bound] += moves
-    return forms, entries[np.arange(len(entries)) - np.repeat(moves, sizes)]
