@@ -47,7 +47,7 @@ app.command()(demo)
 def main() -> None:
     # Importing Numba makes some hundred thousand lasting objects, and searching them for cycles, on the way
     # and again at exit, would take a fifth of a short command's time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # Unwinding removes a half-written output.
     try:

@@ -11,7 +11,8 @@ from typing import Any
 import msgspec
 
 from byname.errors import BynameError
-from byname.formats.rows import Refuse
+from byname.formats.flat_json import flat_schema, read_flat
+from byname.formats.rows import Refuse, Rows
 from byname.formats.sources import (
     MAX_LINE_BYTES,
     Block,
@@ -65,15 +66,19 @@ class _Decoder:
             self._keys, self._known = keys, decoder.decode_lines if self._lines else decoder.decode
 
 
-def read_json_lines(blocks: Iterable[Block], refuse: Refuse) -> Iterator[Values]:
+def read_json_lines(blocks: Iterable[Block], refuse: Refuse) -> Iterator[Values | Rows]:
     """One value a line."""
-    decoder = _Decoder(lines=True)
+    decoder, schema = _Decoder(lines=True), None
     for block in blocks:
+        if schema and len(block.data) > _SMALL and (rows := read_flat(block, schema)):
+            yield rows
+            continue
         try:
             values = decoder.decode(block.data)
         except _NOT_JSON:
             yield _line_by_line(block, refuse)
         else:
+            schema = flat_schema(values) or schema
             yield values, partial(_lines_of_values, block)
 
 

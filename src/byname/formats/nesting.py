@@ -6,7 +6,17 @@ from typing import Any
 
 from byname.errors import BynameError
 from byname.formats.json_records import Values
-from byname.formats.rows import RecordRows, Refuse, Wanted, are_structs, find, listed
+from byname.formats.rows import (
+    FrameRows,
+    RecordRows,
+    Refuse,
+    Rows,
+    Wanted,
+    are_structs,
+    find,
+    listed,
+    strings,
+)
 
 Record = dict[str, Any]
 
@@ -23,8 +33,11 @@ class Flattener:
         self._main_seen = False
         self._containers = 0
 
-    def rows(self, batch: Values) -> RecordRows:
+    def rows(self, batch: Values) -> Rows:
         values, lines = batch
+        if self._wanted.needs_main and values and (texts := strings(values)) is not None:
+            self._main_seen = True
+            return FrameRows(texts.to_frame(self._wanted.main_name), lines)
         if not are_structs(values) and set(map(type, values)) - {dict}:
             values, lines = self._as_records(values, lines())
         rows = RecordRows(values, lines)
@@ -46,7 +59,7 @@ class Flattener:
 
     def _as_records(self, values: list[Any], lines: Sequence[int]) -> Values:
         """A bare string is a post's text, and null an empty post."""
-        main = self._wanted.chosen.get(self._wanted.main, self._wanted.main)
+        main = self._wanted.main_name
         records, kept = [], []
         for value, line in zip(values, lines, strict=True):
             if value is None or isinstance(value, str) or value != value:

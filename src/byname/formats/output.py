@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from byname.formats.posts import FIELDS, KEPT
 from byname.formats.rows import TOKENS
@@ -67,20 +69,22 @@ def mention_rows(posts: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
 
 def post_objects(posts: pl.DataFrame, mentions: pl.DataFrame) -> pl.Series:
     """Each post as JSON text, put together column by column."""
-    encoded = pl.struct(pl.exclude("post", "zone")).struct.json_encode()
-    if "zone" in mentions.columns:
-        zoned = pl.struct(pl.exclude("post")).struct.json_encode()
-        encoded = pl.when(pl.col("zone").is_null()).then(encoded).otherwise(zoned)
-    lists = (
-        mentions.select("post", json=encoded)
-        .group_by("post", maintain_order=True)
-        .agg(pl.col("json").str.join(","))
+    bounds = np.searchsorted(mentions["post"].to_numpy(), np.arange(posts.height + 1))
+    rows = mentions.drop("post").to_struct().to_arrow()
+    # From buffers, because Arrow imports pandas to convert a NumPy array.
+    lists = pa.Array.from_buffers(
+        pa.large_list(rows.type), posts.height, [None, pa.py_buffer(bounds)], children=[rows]
     )
-    found = pl.repeat("", posts.height, eager=True).scatter(lists["post"], lists["json"])
-    parts = ['{"id":', as_json(posts["id"]), ',"mentions":[', found, "]"]
-    for column in _kept(posts, ["id", "mentions"]):
-        parts += [f",{json.dumps(column.name)}:", as_json(column)]
-    return pl.select(pl.concat_str([pl.lit(part) for part in (*parts, "}")])).to_series()
+    objects = pl.DataFrame([posts["id"], pl.Series("mentions", lists)]).to_struct().struct.json_encode()
+    if "zone" in mentions.columns:
+        objects = objects.str.replace_all(
+            ',"zone":null', "", literal=True
+        )  # In a string, quotes are escaped.
+    if kept := _kept(posts, ["id", "mentions"]):
+        parts = [part for column in kept for part in (f",{json.dumps(column.name)}:", as_json(column))]
+        whole = pl.concat_str([pl.lit(part) for part in (objects.str.strip_suffix("}"), *parts, "}")])
+        objects = pl.select(whole).to_series()
+    return objects
 
 
 def _kept(posts: pl.DataFrame, taken: list[str]) -> list[pl.Series]:

@@ -83,7 +83,8 @@ def read_rows(
         batches = (
             read_json_lines(whole_lines(pieces, path), refuse) if lined else read_json_document(pieces, path)
         )
-        yield from map(Flattener(name_of(path), wanted, keep, refuse).rows, batches)
+        flattener = Flattener(name_of(path), wanted, keep, refuse)
+        yield from (batch if isinstance(batch, Rows) else flattener.rows(batch) for batch in batches)
 
 
 def _first_lines(pieces: Iterator[bytes]) -> bytes:
@@ -132,7 +133,7 @@ def _read_conll(path: Path, wanted: Wanted, encoding: str | None) -> Iterator[Ro
     """Each message is a post: its tokens joined by spaces. In place of a line, it has its number."""
     messages, done = read_tokens(path, encoding), 0
     while batch := list(islice(messages, BATCH_ROWS)):
-        texts = pl.Series(wanted.chosen.get(wanted.main, wanted.main), [message.text for message in batch])
+        texts = pl.Series(wanted.main_name, [message.text for message in batch])
         tokens = pl.Series(TOKENS, ["\t".join(message.tokens or ()) for message in batch])
         yield FrameRows(pl.DataFrame([texts, tokens]), partial(range, done + 1, done + 1 + len(batch)))
         done += len(batch)
@@ -140,7 +141,7 @@ def _read_conll(path: Path, wanted: Wanted, encoding: str | None) -> Iterator[Ro
 
 def _read_plain(blocks: Iterable[Block], wanted: Wanted, refuse: Refuse, *, live: bool) -> Iterator[Rows]:
     """One record a line. Blank lines count, so that results line up, except at the end of a file."""
-    name = wanted.chosen.get(wanted.main, wanted.main)
+    name = wanted.main_name
     blank: list[str] = []
     for block in blocks:
         text = block.text

@@ -55,6 +55,10 @@ class Wanted:
     needs_main: bool = True
     """If not, any one field will do."""
 
+    @property
+    def main_name(self) -> str:
+        return self.chosen.get(self.main, self.main)
+
     def find(self, field: str, names: Sequence[str]) -> list[str]:
         """Those of `names` that may hold `field`, best first."""
         if field in self.chosen:
@@ -177,14 +181,14 @@ class RecordRows(Rows):
         return [{key: value for key, value in record if value is not None} for record in pairs]
 
     def column(self, name: str) -> pl.Series:
-        strings = self._as_strings(name)
-        return _text_column(self._values(name)) if strings is None else strings
+        column = self._as_strings(name)
+        return _text_column(self._values(name)) if column is None else column
 
     def nested(self, name: str) -> list[int]:
         return _nested_rows(self._values(name)) if self._as_strings(name) is None else []
 
     def verbatim(self, name: str) -> pl.Series:
-        return pl.Series("json", list(map(_as_json, self._values(name))), pl.String).to_frame().to_struct()
+        return raw_json(self._values(name))
 
     def record(self, row: int) -> Mapping[str, Any]:
         return self.records[row]
@@ -196,7 +200,7 @@ class RecordRows(Rows):
 
     def _as_strings(self, name: str) -> pl.Series | None:
         if name not in self._strings:
-            self._strings[name] = _strings(self._values(name))
+            self._strings[name] = strings(self._values(name))
         return self._strings[name]
 
 
@@ -208,6 +212,10 @@ def _nested_rows(values: Iterable[object]) -> list[int]:
     return [row for row, value in enumerate(values) if isinstance(value, list | dict)]
 
 
+def raw_json(values: Iterable[object]) -> pl.Series:
+    return pl.Series("json", list(map(_as_json, values)), pl.String).to_frame().to_struct()
+
+
 def _as_json(value: object) -> str:
     try:
         return msgspec.json.encode(value, enc_hook=str).decode()
@@ -215,7 +223,7 @@ def _as_json(value: object) -> str:
         return json.dumps(value, default=str)
 
 
-def _strings(values: Sequence[object]) -> pl.Series | None:
+def strings(values: Sequence[object]) -> pl.Series | None:
     """The values as a column if each is a sound string or None, as nearly always; Polars checks that."""
     # Polars goes by the first value's type, and would convert some others.
     if isinstance(next((value for value in values if value is not None), ""), str):
@@ -263,6 +271,6 @@ def from_pandas(column: Any) -> pl.Series:
         values = column.to_numpy("datetime64[us]" if column.dtype.kind == "M" else None)
         return pl.Series(values, nan_to_null=True)
     cells = column.to_numpy(object, na_value=None).tolist()
-    if (strings := _strings(cells)) is not None:
-        return strings
+    if (texts := strings(cells)) is not None:
+        return texts
     return pl.Series(cells, dtype=pl.Object) if _nested_rows(cells) else _text_column(cells)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import repeat
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
@@ -99,6 +99,7 @@ def mention_lists(posts: int, table: pl.DataFrame) -> Iterator[list[Mention]]:
             tuple(Alternative(*one.values()) for one in row) for row in table["alternatives"].to_list()
         )
     # A named tuple's own constructor is Python code, and takes three times as long.
-    mentions = list(map(partial(tuple.__new__, Mention), zip(*columns, rankings, strict=False)))
-    bounds = np.searchsorted(table["post"].to_numpy(), np.arange(posts + 1)).tolist()
-    return map(mentions.__getitem__, map(slice, bounds, bounds[1:]))
+    mentions = map(partial(tuple.__new__, Mention), zip(*columns, rankings, strict=False))
+    return map(
+        list, map(islice, repeat(mentions), np.bincount(table["post"].to_numpy(), None, posts).tolist())
+    )
