@@ -7,7 +7,7 @@ import numpy as np
 from byname.products.gren.features import PREFIXES, parts_of_speech
 from byname.products.gren.recogniser import YES
 from byname.sequence.training import Sequences, train
-from byname.sequence.viterbi import decode
+from byname.sequence.viterbi import Transitions, decode
 from byname.text.keys import find_all
 from byname.text.phrases import Phrases, span_keys
 from byname.text.posts import BODY, Mention, Texts
@@ -133,7 +133,9 @@ class TokenCrf(SpanTagger):
         rows, names = tokens.rows, self.model.candidates
         cuts = [*np.flatnonzero(rows["gap"] >= SENTENCE), len(rows)]
         sequences = self.describe(texts, rows, [slice(*pair) for pair in pairwise(cuts)])
-        labels, _ = decode(self.chain.scores(sequences), sequences.bounds, self.chain.transitions)
+        labels, _ = decode(
+            self.chain.scores(sequences), sequences.bounds, Transitions.of(self.chain.transitions)
+        )
         opens = np.isin(labels, (BEGIN, UNIT)) | np.isin(np.append(OUT, labels)[:-1], (OUT, LAST, UNIT))
         firsts = np.flatnonzero((labels != OUT) & opens)
         lasts = np.flatnonzero((labels != OUT) & np.append(opens | (labels == OUT), True)[1:]) + 1

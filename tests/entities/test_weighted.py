@@ -15,7 +15,7 @@ from byname.entities.labels import Examples, line_bounds
 from byname.entities.weighted import STEP
 from byname.evaluation.entities import evaluate_entities, micro
 from byname.formats.messages import Message, Span
-from byname.sequence.viterbi import decode
+from byname.sequence.viterbi import Transitions, decode
 from byname.text.posts import Texts
 from byname.text.tokenizer import tokenize
 
@@ -31,7 +31,7 @@ def test_the_table_gives_the_labels_of_the_uncompiled_weights(messages, lists):
     _, starts = traits.spell(texts.data, tokens.rows)
     rounding = (traits.SLOTS + np.diff(starts))[:, None] * STEP / 2
     assert (abs(sum(model.group_scores(texts).values()) - (expected - expected[:, :1])) <= rounding).all()
-    path, _ = decode(expected, line_bounds(tokens.rows), plain.chain.transitions)
+    path, _ = decode(expected, line_bounds(tokens.rows), Transitions.of(plain.chain.transitions))
     said = [
         Message(text, tuple(Span(one.start, one.end, one.type) for one in model.tag(text)))
         for text in texts.strings()

@@ -17,7 +17,7 @@ from byname.products.gren.model import GrenModel
 from byname.products.gren.normaliser import normalise
 from byname.products.gren.recogniser import YES
 from byname.products.gren.rewriting import rewrite
-from byname.sequence.viterbi import decode
+from byname.sequence.viterbi import Transitions, decode
 from byname.tagging.folder import Stored
 from byname.text.phrases import Phrases
 from byname.text.posts import Texts
@@ -67,7 +67,7 @@ def test_decoding_runs_of_candidates_agrees_with_decoding_whole_sentences(model,
     rows = rewritten.rows
     scores = recogniser.rows[recogniser.lexicon.look_up(texts, rows, np.arange(len(rows)))].sum(axis=1)
     bounds = np.searchsorted(rows["start"], texts.offsets)
-    whole = np.flatnonzero(decode(scores, bounds, recogniser.transitions)[0] == YES)
+    whole = np.flatnonzero(decode(scores, bounds, Transitions.of(recogniser.transitions))[0] == YES)
     found, _ = recogniser.recognise(texts, rewritten, np.ones(len(model.candidates.spelled), np.bool_))
     assert len(whole) > 100
     assert found["first"].tolist() == whole.tolist()

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from byname.kernels import kernel
+from byname.sequence.lanes import widen
 from byname.sequence.training import CERTAIN, TRANSITION_PACE, Sequences, train
-from byname.sequence.viterbi import FORBIDDEN, decode, span_probability, widen
+from byname.sequence.viterbi import FORBIDDEN, Transitions, decode, empty_trellis, span_probability
 
 
 def all_paths(scores, transitions):
@@ -32,17 +33,20 @@ def random_chain(seed, labels, length):
 shapes = st.sampled_from([(1, 3), (3, 1), (3, 6), (5, 4), (17, 2), (35, 2)])
 
 
-@given(st.integers(0, 999), shapes)
-def test_decoder_finds_the_best_path(seed, shape):
+@given(st.integers(0, 999), shapes, st.sampled_from([0, 2, 6]))
+def test_decoder_finds_the_best_path(seed, shape, lead):
     scores, transitions = random_chain(seed, *shape)
+    scores[::2, 0] += lead
     paths = all_paths(scores, transitions)
     twice = np.array([0, 0, len(scores), 2 * len(scores)])
-    path, _ = decode(np.vstack([scores, scores]), twice, transitions)
+    path, _ = decode(np.vstack([scores, scores]), twice, Transitions.of(transitions))
     assert tuple(path) == 2 * max(paths, key=paths.get)
 
 
-def probability_in_kernel(scores, transitions, best, path, start, end):
-    return span_probability(scores, 0, len(scores), transitions, best, path, start, end)
+def probability_in_kernel(scores, transitions, path, start, end):
+    trellis = empty_trellis(len(path), scores.shape[1])
+    trellis.path[:] = path
+    return span_probability(scores, len(scores), transitions, trellis, start, end)
 
 
 compiled_probability = kernel(probability_in_kernel)
@@ -52,19 +56,25 @@ compiled_probability = kernel(probability_in_kernel)
 def test_span_probability_is_conditional_on_the_other_labels(seed, start, size):
     scores, transitions = random_chain(seed, 4, 5)
     end = min(start + size, 5)
-    path, _ = decode(scores, np.array([0, 5]), transitions)
+    path, _ = decode(scores, np.array([0, 5]), Transitions.of(transitions))
     paths, own = all_paths(scores, transitions), tuple(path)
     rivals = [
         score for other, score in paths.items() if other[:start] + other[end:] == own[:start] + own[end:]
     ]
-    found = compiled_probability(widen(scores), widen(transitions), widen(np.zeros((2, 4))), path, start, end)
+    found = compiled_probability(
+        widen(scores[:, 1:] - scores[:, :1]),
+        Transitions.of(transitions),
+        path,
+        start,
+        end,
+    )
     assert found == pytest.approx(1 / np.exp(np.array(rivals) - paths[own]).sum(), abs=2e-3)
 
 
 def test_a_long_sequence_keeps_its_precision():
     scores = np.tile([50.0, 0.0], (400_000, 1))
     scores[-2, 1] = 50.01
-    path, _ = decode(scores, np.array([0, len(scores)]), np.zeros((2, 2)))
+    path, _ = decode(scores, np.array([0, len(scores)]), Transitions.of(np.zeros((2, 2))))
     assert np.flatnonzero(path).tolist() == [len(scores) - 2]
 
 
@@ -108,7 +118,7 @@ def test_transitions_label_what_features_cannot_and_a_seed_repeats():
     first, again, other = (
         train(sequences, labels.ravel(), n_labels=3, n_features=5, seed=s) for s in (1, 1, 2)
     )
-    path, _ = decode(first.scores(sequences), sequences.bounds, first.transitions)
+    path, _ = decode(first.scores(sequences), sequences.bounds, Transitions.of(first.transitions))
     assert (path == labels.ravel()).all()
     assert (first.weights == again.weights).all()
     assert (first.weights != other.weights).any()
@@ -118,7 +128,7 @@ def test_soft_labels_are_learned_as_probabilities():
     sequences = Sequences.flat(np.zeros(200, int), np.arange(201), np.arange(201))
     soft = np.tile(np.array([0.2 * CERTAIN, 0.8 * CERTAIN], np.uint8), (200, 1))
     chain = train(sequences, soft, n_labels=2, n_features=1, dropout=0)
-    path, probability = decode(chain.scores(sequences), sequences.bounds, chain.transitions)
+    path, probability = decode(chain.scores(sequences), sequences.bounds, Transitions.of(chain.transitions))
     assert (path[0], probability[0]) == (1, pytest.approx(0.8, abs=0.01))
 
 

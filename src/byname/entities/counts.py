@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from byname.entities.labels import OUTSIDE, PLACES
-from byname.entities.prefetching import AHEAD, expect
 from byname.kernels import Array, kernel, step
 from byname.text.folding import BASE
-from byname.text.keys import find, slot_of
+from byname.text.keys import AHEAD, find, prepare_find, slot_of
 
 
 class Tables(NamedTuple):
@@ -73,7 +72,7 @@ def _add(
     amounts: Array,
 ) -> None:
     for index, key in enumerate(keys):
-        expect(totals, keys[min(index + AHEAD, len(keys) - 1)])
+        prepare_find(totals, keys[min(index + AHEAD, len(keys) - 1)])
         slot = slot_of(totals, key)
         sizes[0] += totals[slot, 1] == 0
         totals[slot, 0] = key

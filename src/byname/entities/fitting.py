@@ -10,14 +10,15 @@ from byname.clusters.paths import WordClusters
 from byname.entities import traits
 from byname.entities.features import Template, templates
 from byname.entities.gazetteers import Gazetteers
+from byname.entities.labelling import STEP
 from byname.entities.labels import OUTSIDE, PLACES, Examples, allowed_transitions, label_ties, line_bounds
 from byname.entities.lexicon import Lexicon
 from byname.entities.traits import Lookups
-from byname.entities.weighted import STEP, WeightedModel
+from byname.entities.weighted import WeightedModel
 from byname.kernels import Array
 from byname.sequence import training
+from byname.sequence.lanes import widen
 from byname.sequence.training import CERTAIN, Chain, Sequences
-from byname.sequence.viterbi import widen
 from byname.text.keys import chain_all
 from byname.text.posts import Texts
 from byname.text.tokenizer import tokenize

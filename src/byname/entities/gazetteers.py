@@ -13,8 +13,8 @@ from byname.errors import BynameError
 from byname.formats.sources import open_text
 from byname.kernels import Array, kernel, step
 from byname.tagging.folder import Stored
-from byname.text.keys import find, with_values
-from byname.text.phrases import MATCH, Phrases, match_from
+from byname.text.keys import find, prefetch, with_values
+from byname.text.phrases import Phrases, match_at
 from byname.text.posts import Texts
 from byname.text.sequels import WITH_NEXT
 from byname.text.tokenizer import tokenize
@@ -143,17 +143,15 @@ def mark_long_names(gazetteers: tuple[Array, Array, Array], rows: Array, bounds:
     prefixes, table, openings = gazetteers
     marks, lengths = np.zeros(len(rows), np.int32), np.zeros(len(rows), np.uint8)
     starts, count = np.empty(len(rows), np.int64), 0
-    for at in range(len(rows) - 1 if len(openings) > 1 else 0):
-        place, bit = _opening(openings, rows, at)
-        starts[count] = 4 * at + WITH_NEXT
-        count += (openings[place] & bit != 0) & (rows[at]["kind"] <= HASHTAG)
-    size = 2 * count
-    while True:
-        matches = np.empty(size, MATCH)
-        size = match_from(prefixes, table, rows, bounds, starts[:count], matches)
-        if size <= len(matches):
-            break
-    for match in matches[:size]:
+    bits = np.empty(len(rows) - 1 if len(openings) > 1 and len(rows) else 0, np.uint8)
+    for at in range(len(bits)):
+        starts[at], bit = _opening(openings, rows, at)
+        prefetch(openings, starts[at])
+        bits[at] = bit * np.uint64(rows[np.uint64(at)]["kind"] <= HASHTAG)
+    for at in range(len(bits)):
+        opens = openings[np.uint64(starts[at])] & bits[at] != 0
+        starts[np.uint64(count)], count = 4 * at + WITH_NEXT, count + opens
+    for match in match_at(prefixes, table, rows, bounds, starts[:count]):
         first, length = match["first"], match["last"] - match["first"]
         for at in range(first, first + length if length > 1 else 0):
             if length > lengths[at]:

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from byname.entities.gazetteers import Gazetteers, lone_group, mark_long_names
-from byname.entities.prefetching import AHEAD, expect
 from byname.kernels import Array, kernel, step
 from byname.text.folding import BASE, LOWER, NO_KEY, UPPER, class_of
-from byname.text.keys import chain
+from byname.text.keys import AHEAD, chain, prepare_find
 from byname.text.markup import character_at
 from byname.text.posts import Texts
 from byname.text.tokens import HANDLE, HASHTAG, LINE, URL, Tokens
@@ -160,7 +159,7 @@ def _lists(
     starts, keys = np.zeros(len(at) + 1, np.int64), np.empty(members.shape[1] * len(at) + 1, np.uint64)
     marks, lones, count = mark_long_names(gazetteers, tokens, bounds), np.empty(len(at), np.int32), 0
     for index, token in enumerate(at):
-        expect(gazetteers[1], tokens[at[min(index + AHEAD, len(at) - 1)]]["key"])
+        prepare_find(gazetteers[1], tokens[at[min(index + AHEAD, len(at) - 1)]]["key"])
         lones[index] = lone_group(gazetteers, tokens, token)
     for index, token in enumerate(at):
         lone, long = lones[index], marks[token] // 6

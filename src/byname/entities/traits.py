@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from byname.entities.gazetteers import Gazetteers, lone_group, mark_long_names
-from byname.entities.prefetching import AHEAD, expect
-from byname.kernels import Array, kernel, rare_step, step
+from byname.kernels import Array, Row, kernel, step
 from byname.text import tokens as tk
 from byname.text.folding import BASE, MARK, NO_KEY, class_of, extend
-from byname.text.keys import chain, find, find_all, key_table, with_values
+from byname.text.keys import AHEAD, chain, find, find_all, key_table, prepare_find, with_values
 from byname.text.markup import character_at
 
 EDGE, LOWER, TITLE, INITIAL, UPPER, CAMEL, LOWER_CAMEL, NUMBER, LOWER_CODE, UPPER_CODE, CASELESS = range(11)
@@ -33,7 +32,9 @@ UNKNOWN, BEYOND = 0, 1
 
 SPELLING_BITS = 17
 LONGEST_SPELLING = 24  # Characters of a word that are read.
-MOST_SPELLING_ROWS = LONGEST_SPELLING + 8
+_MOST_SPELLING_ROWS = LONGEST_SPELLING + 8
+_PREFIX, _INFIX, _SUFFIX = (kind << 14 for kind in (1, 2, 3))
+_PLAIN_LETTERS = np.array([byte | 32 if chr(byte).isalnum() and byte < 128 else 0 for byte in range(256)])
 
 GROUPS = ("term", *["context"] * 6, "noun", "noun", "noun", "dictionary", "dictionary")
 """The FS-NER filter whose evidence each of a token's rows carries. Affixes have rows of their own."""
@@ -140,13 +141,13 @@ def look_up(lookups: Lookups, tokens: Array, bounds: Array) -> tuple[Array, Arra
     pairs, unknown, count = np.zeros(len(tokens), np.int32), np.empty(len(tokens) + 1, np.int32), 0
     for at in range(len(tokens)):
         if at + AHEAD < len(tokens):
-            expect(lookups.words, tokens[at + AHEAD]["key"])
+            prepare_find(lookups.words, tokens[at + AHEAD]["key"])
         known = max(find(lookups.words, tokens[at]["key"]), UNKNOWN)
         profiles[at], groups[at] = known & 0xFFFFFFFF, known >> 32
         unknown[count], count = at, count + (known == UNKNOWN)
     for index in range(count if len(lookups.gazetteers[2]) > 1 else 0):
         if index + AHEAD < count:
-            expect(lookups.gazetteers[1], tokens[unknown[index + AHEAD]]["key"])
+            prepare_find(lookups.gazetteers[1], tokens[unknown[index + AHEAD]]["key"])
         groups[unknown[index]] = lone_group(lookups.gazetteers, tokens, unknown[index])
     for at in range(len(tokens) - 1 if len(lookups.pairs) > 2 else 0):
         pairs[at] = find(lookups.pairs, chain(tokens[at]["key"], tokens[at + 1]["key"])) + 1
@@ -213,38 +214,48 @@ def _spelling_row(kind: int, letters: np.uint64) -> int:
     return np.int64((mixed ^ mixed >> np.uint64(29)) * BASE >> np.uint64(64 - SPELLING_BITS))  # type: ignore[return-value]
 
 
-@rare_step
-def spelling_rows(data: Array, tokens: Array, at: int, out: Array) -> int:
-    """Write the rows of a word's folded prefixes, suffixes and runs of four letters; return how many."""
-    token = tokens[at]
+@step
+def _spell(data: Array, token: Row, out: Array, count: int) -> int:
+    """Write the rows of a word's folded prefixes, suffixes and runs of four letters from `out[count]` on."""
     if token["kind"] > tk.HASHTAG and token["kind"] != tk.HANDLE:
-        return 0
+        return count
     byte, end = np.int64(token["start"]), np.int64(token["end"])
-    recent, letters, count = NO_KEY, 0, 0  # The last four letters, 16 bits each.
+    recent, letters = NO_KEY, 0  # The last four letters, 16 bits each.
     while byte < end:
         point = np.int64(data[np.uint64(byte)])
-        if 97 <= point <= 122:
-            letter, byte = np.uint64(point), byte + 1
+        if _PLAIN_LETTERS[point]:
+            letter, byte = np.uint64(_PLAIN_LETTERS[point]), byte + 1
         else:
             point, byte = character_at(data, byte, end)  # type: ignore[arg-type, assignment]
             letter, size = extend(NO_KEY, 0, point)  # type: ignore[arg-type]
             if size == 0 or (class_of(point) < MARK and letters + token["kind"] > 0):  # type: ignore[arg-type]
                 continue
         recent, letters = recent << np.uint64(16) | letter & np.uint64(0xFFFF), letters + 1
-        if letters <= 4:
-            out[count], count = _spelling_row(1 << 14, recent), count + 1
-        if 4 <= letters <= LONGEST_SPELLING:
-            out[count], count = _spelling_row(2 << 14, recent), count + 1
-    for size in range(1, min(letters, 4) + 1):
-        out[count], count = _spelling_row(3 << 14, recent & ~NO_KEY >> np.uint64(64 - 16 * size)), count + 1
+        out[np.uint64(count)] = _spelling_row(_PREFIX if letters <= 4 else _INFIX, recent)
+        count += letters <= LONGEST_SPELLING
+        if letters == 4:
+            out[np.uint64(count)], count = _spelling_row(_INFIX, recent), count + 1
+    for size in range(1, 5):
+        out[np.uint64(count)] = _spelling_row(_SUFFIX, recent & ~NO_KEY >> np.uint64(64 - 16 * size))
+        count += size <= letters
     return count
 
 
-@kernel
 def spell(data: Array, tokens: Array) -> tuple[Array, Array]:
     """The spelling rows of all these tokens, and where each token's start."""
-    rows = np.empty(len(tokens) * MOST_SPELLING_ROWS, np.int32)
-    starts = np.zeros(len(tokens) + 1, np.int64)
+    return spell_some(data, tokens, np.ones(len(tokens), bool))
+
+
+@kernel
+def spell_some(data: Array, tokens: Array, wanted: Array) -> tuple[Array, Array]:
+    """`spell`, with no rows for the tokens that are not `wanted`."""
+    chosen, starts = np.empty(len(tokens) + 1, np.int64), np.zeros(len(tokens) + 1, np.int64)
+    count = size = 0
     for at in range(len(tokens)):
-        starts[at + 1] = starts[at] + spelling_rows(data, tokens, at, rows[starts[at] :])
-    return rows[: starts[-1]].copy(), starts
+        chosen[np.uint64(count)], count = at, count + wanted[at]
+    rows = np.empty(count * _MOST_SPELLING_ROWS, np.int32)  # Pages that stay unused cost nothing.
+    for at in chosen[:count]:
+        starts[at + 1] = size = _spell(data, tokens[at], rows, size)
+    for at in range(len(tokens)):
+        starts[at + 1] = max(starts[at], starts[at + 1])
+    return rows[:size], starts

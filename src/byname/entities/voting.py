@@ -5,9 +5,8 @@ import numpy as np
 from byname.entities.counts import hint_of
 from byname.entities.labels import INSIDE, LAST, PLACES
 from byname.entities.model import put_entity
-from byname.entities.prefetching import AHEAD, expect
 from byname.kernels import Array, kernel, step
-from byname.text.keys import find
+from byname.text.keys import AHEAD, find, prepare_find
 from byname.text.posts import FOUND
 
 
@@ -27,7 +26,7 @@ def candidates(
     """The terms worth asking the filters about, and the types that each may have."""
     at, size = np.empty(len(keys) + 1, np.int64), 0
     for term, key in enumerate(keys):
-        expect(totals, keys[min(term + AHEAD, len(keys) - 1)])
+        prepare_find(totals, keys[min(term + AHEAD, len(keys) - 1)])
         at[size] = term
         size += (not refined) | (hints[hint_of(hints, key)] != 0) | (find(totals, key) < 0)
     possible = np.ones((size, counts.shape[1] // PLACES), np.bool_)
@@ -62,8 +61,8 @@ def vote(
         activated = False
         while done < size and worth[done] < starts[term + 1]:
             key, coming = keys[worth[done]], keys[worth[min(done + AHEAD, size - 1)]]
-            expect(named, coming)
-            expect(totals, coming)
+            prepare_find(named, coming)
+            prepare_find(totals, coming)
             row, done = find(named, key), done + 1
             total = 0 if refined and row < 0 else find(totals, key) + 1
             share = np.float32(1) / np.float32(total)

@@ -7,20 +7,17 @@ import numpy as np
 
 from byname.entities import traits
 from byname.entities.gazetteers import Gazetteers
-from byname.entities.labels import LAST, OUTSIDE, PLACES, allowed_transitions, label_names, line_bounds
-from byname.entities.model import EntityModel, Part, TokenEvidence, character_spans, put_entity
-from byname.entities.traits import SLOTS, Layout, Lookups, line_rows, look_up, spelling_rows
-from byname.kernels import Array, kernel, step
-from byname.sequence.lanes import LANES, aligned, aligned_empty, load, padded, prefetch, spread, store
-from byname.sequence.viterbi import FORBIDDEN, best_path, decode, span_probability, widen
+from byname.entities.labelling import STEP, find_entities
+from byname.entities.labels import OUTSIDE, PLACES, allowed_transitions, label_names, line_bounds
+from byname.entities.model import EntityModel, Part, TokenEvidence, character_spans
+from byname.entities.traits import Layout, Lookups
+from byname.kernels import Array
+from byname.sequence.lanes import aligned, padded
+from byname.sequence.viterbi import FORBIDDEN, Transitions, decode
 from byname.tagging.folder import Stored
-from byname.text.posts import FOUND, Batch, Texts
-from byname.text.signatures import Signatures, mark_signatures
-from byname.text.tokenizer import scan_tokens, tokenize
-from byname.text.tokens import LINE
-
-STEP = 1 / 512
-"""The table holds int16 multiples of this many nats, each label's score less the outside label's."""
+from byname.text.posts import Batch, Texts
+from byname.text.signatures import Signatures
+from byname.text.tokenizer import tokenize
 
 
 class WeightedModel(EntityModel):
@@ -49,14 +46,12 @@ class WeightedModel(EntityModel):
             np.float32
         )
         self.lookups = Lookups.of(words, profiles, habits, pairs, gazetteers)
-        self._tables = table, aligned(widen(self.transitions)), Signatures.usual().table
+        self._tables = table, tuple(Transitions.of(self.transitions)), Signatures.usual().table
 
     def scan(self, batch: Batch) -> Array:
-        layout, words, habits, pairs, gazetteers = self.lookups
-        text = batch.text
-        # Numba checks plain tuples' types far faster than named ones', which matters for a single post.
-        return _scan(
-            text.data, text.offsets, tuple(layout), words, habits, pairs, gazetteers, self.own, *self._tables
+        layout, *tables = self.lookups
+        return find_entities(
+            batch.text.data, *tokenize(batch.text), tuple(layout), *tables, self.own, *self._tables
         )
 
     def group_scores(self, texts: Texts) -> dict[str, Array]:
@@ -75,7 +70,7 @@ class WeightedModel(EntityModel):
         texts = Texts.one(text)
         rows, parts, names = tokenize(texts).rows, self.group_scores(texts), label_names(self.labels)
         scores = np.sum(list(parts.values()), axis=0)
-        path, _ = decode(scores, line_bounds(rows), self.transitions)
+        path, _ = decode(scores, line_bounds(rows), Transitions.of(self.transitions))
         evidence = []
         for at, (start, end) in enumerate(character_spans(texts, rows)):
             candidate = path[at] or 1 + scores[at, 1:].argmax()
@@ -112,92 +107,3 @@ class WeightedModel(EntityModel):
             table=stored.array("table", np.int16, (rows, padded(labels - 1))),
             transitions=stored.array("transitions", np.float32, (labels, labels)).clip(-100, 100),
         )
-
-
-@kernel
-def _scan(
-    data: Array,
-    offsets: Array,
-    firsts: tuple[int, ...],
-    words: Array,
-    habits: Array,
-    pairs: Array,
-    gazetteers: tuple[Array, Array, Array],
-    own: int,
-    table: Array,
-    transitions: Array,
-    signatures: Array,
-) -> Array:
-    """From text to FOUND rows, a line at a time so that its scores stay in the nearest cache."""
-    layout = Layout(*firsts)
-    tokens, bounds = scan_tokens(data, offsets)
-    looked_up = look_up(Lookups(layout, words, habits, pairs, gazetteers), tokens, bounds)
-    longest = 2
-    for post in range(len(bounds) - 1):
-        longest = max(longest, bounds[post + 1] - bounds[post])
-    rows = np.empty((longest, SLOTS), np.int32)
-    spelling = np.empty((longest, traits.MOST_SPELLING_ROWS), np.int32)
-    spelled = np.empty((longest + 1, 2), np.int64)  # Each unknown word's place, and its count of rows.
-    scores = np.zeros((longest, table.shape[1] + LANES), np.float32)
-    best, path = aligned_empty(longest, transitions.shape[1], np.float32), np.empty(longest, np.int32)
-    found, count = np.empty(len(tokens), FOUND), 0
-
-    first, post, signed = 0, 0, -1
-    for stop in range(1, len(tokens) + 1):
-        if stop < len(tokens) and tokens[stop]["gap"] != LINE:
-            continue
-        while bounds[post + 1] <= first:
-            post += 1
-        length = stop - first
-        line_rows(layout, habits, tokens, looked_up, first, stop, rows)
-        # Unknown words are spelled while the table's rows are on their way from memory.
-        unknown = 0
-        for at in range(length):
-            for slot in range(traits.WORD_SLOTS):
-                prefetch(table, rows[np.uint64(at), slot], 0)
-            spelled[unknown, 0] = at
-            unknown += not traits.BEYOND < looked_up[0][np.uint64(first + at)] < own
-        for word in range(unknown):
-            spelled[word, 1] = spelling_rows(data, tokens, first + spelled[word, 0], spelling[word])
-            for index in range(spelled[word, 1]):
-                prefetch(table, spelling[word, index], 0)
-        _add_rows(table, rows, length, scores)
-        for word in range(unknown):
-            _add_spelling(table, spelling[word], spelled[word, 1], scores, spelled[word, 0])
-
-        best_path(scores, 0, length, transitions, best, path)
-        start = 0
-        for at in range(length):
-            if path[at] == OUTSIDE:
-                start = at + 1
-            elif (path[at] - 1) % PLACES >= LAST:
-                if signed < post:  # Only a post with an entity needs its signature found.
-                    signed = post
-                    mark_signatures(signatures, tokens, bounds[post : post + 2])
-                score = span_probability(scores, 0, length, transitions, best, path, start, at + 1)
-                put_entity(
-                    found, count, tokens, post, first + start, first + at + 1, (path[at] - 1) // PLACES, score
-                )
-                start, count = at + 1, count + 1
-        first = stop
-    return found[:count].copy()
-
-
-@step
-def _add_rows(table: Array, rows: Array, length: int, scores: Array) -> None:
-    """Score a line's tokens. Column 0 of `scores`, the outside label, stays zero."""
-    for column in range(0, table.shape[1], LANES):
-        for at in range(length):
-            total = spread(0)
-            for slot in range(SLOTS):
-                total = total + load(table, rows[np.uint64(at), slot], column)
-            store(scores, at, column + 1, total * spread(STEP))
-
-
-@step
-def _add_spelling(table: Array, spelling: Array, count: int, scores: Array, at: int) -> None:
-    for column in range(0, table.shape[1], LANES):
-        total = spread(0)
-        for index in range(count):
-            total = total + load(table, spelling[np.uint64(index)], column)
-        store(scores, at, column + 1, load(scores, at, column + 1) + total * spread(STEP))

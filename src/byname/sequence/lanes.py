@@ -36,6 +36,13 @@ def padded(count: int) -> int:
     return max(1, -(-count // LANES)) * LANES
 
 
+def widen(table: Array, padding: float = 0) -> Array:
+    """A table as float32, padded to whole vectors."""
+    wide = np.full((len(table), padded(table.shape[1])), padding, np.float32)
+    wide[:, : table.shape[1]] = table
+    return wide
+
+
 @register_jitable  # type: ignore[untyped-decorator]
 def aligned_empty(rows: int, width: int, dtype: Any) -> Array:
     """An unfilled table that starts on a cache line. A vector that straddles two costs two reads."""
@@ -94,20 +101,6 @@ def store(_: Any, array: Any, row: Any, column: Any, values: Any) -> Any:
 
 
 @_operation
-def prefetch(_: Any, array: Any, row: Any, column: Any) -> Any:
-    """Start to bring `array[row, column]` into the cache."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer = builder.bitcast(_address(context, builder, signature, arguments)[0], cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [pointer.type, *[cgutils.int32_t] * 3])
-        for_reading_data = map(cgutils.int32_t, (0, 3, 1))
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [pointer, *for_reading_data])
-
-    return (types.void(array, row, column), generate) if _is_table(array) else None
-
-
-@_operation
 def spread(_: Any, value: Any) -> Any:
     """One number in every lane."""
 
@@ -127,6 +120,26 @@ def larger(_: Any, left: Any, right: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
 
     return _lanes(_lanes, _lanes), generate
+
+
+def _reduction(name: str, *opening: Any) -> Any:
+    """An operation that makes one number of all lanes, in any order."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(ir.FloatType(), [value.type for value in (*opening, *arguments)])
+        function = cgutils.get_or_insert_function(
+            builder.module, kind, f"llvm.vector.reduce.{name}.v{LANES}f32"
+        )
+        return builder.call(function, [*opening, *arguments], fastmath=("nnan", "nsz", "reassoc"))
+
+    @_operation
+    def reduce(_: Any, values: Any) -> Any:
+        return types.float32(_lanes), generate
+
+    return reduce
+
+
+largest, total = _reduction("fmax"), _reduction("fadd", ir.FloatType()(0))
 
 
 @_operation

@@ -8,8 +8,8 @@ import numpy as np
 
 from byname.kernels import Array, kernel, step
 from byname.progress import stage
-from byname.sequence.lanes import LANES, above, add_row, clear, load, padded, root, spread, store
-from byname.sequence.viterbi import FORBIDDEN, widen
+from byname.sequence.lanes import LANES, above, add_row, clear, load, padded, root, spread, store, widen
+from byname.sequence.viterbi import FORBIDDEN
 
 # Every sequence moves the transitions, so AdaGrad would slow them long before the features.
 TRANSITION_PACE = 4.0

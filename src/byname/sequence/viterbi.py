@@ -1,123 +1,198 @@
 """The one decoder: the best labels for a sequence, and how sure each span of them is.
 
-`best_path` and `span_probability` are for kernels; `decode` does a whole batch from Python. They share:
-
-- `scores`: float32 (positions, width), each label's score at each position, in nats.
-- `transitions`: float32 (labels, width), the score of going from the row's label to the column's.
-- `width` is `padded(labels)`; `widen` makes such arrays. The padding's values are ignored.
+Label 0 is the usual one, and stands at both ends of a sequence. `advance`, `trace_back` and
+`span_probability` are for kernels, and take a sequence's `leads`: float32 (positions, padded(labels - 1)), each other label's score less label 0's,
+in nats. Label `l` is column `l - 1`. `decode` does a whole batch from Python.
 """
 
+import math
+from typing import NamedTuple
+
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import register_jitable
 
 from byname.kernels import Array, kernel, step
-from byname.sequence.lanes import LANES, clear, exp, larger, load, padded, spread, store
+from byname.sequence.lanes import (
+    LANES,
+    above,
+    aligned,
+    aligned_empty,
+    exp,
+    larger,
+    largest,
+    load,
+    spread,
+    store,
+    total,
+    widen,
+)
 
 # The score of a transition that may never happen. Finite, so that differences are never NaN.
 FORBIDDEN = -1e9
 # Odds against the chosen path that are too small to follow up.
 NEGLIGIBLE = 1e-4
-_ONE = np.uint64(1)
+_SUREST = 30.0  # Nats beyond which odds are not told apart, so that their products fit a float32.
 
 
-def widen(table: Array) -> Array:
-    """A (rows, labels) table as float32, padded with zeros to whole vectors."""
-    wide = np.zeros((len(table), padded(table.shape[1])), np.float32)
-    wide[:, : table.shape[1]] = table
-    return wide
+class Transitions(NamedTuple):
+    """Each transition's score less that of staying at label 0, with a row for each label."""
+
+    out_of: Array
+    """From the row's label to each column's."""
+    into: Array
+    """From each column's label to the row's."""
+    odds_out_of: Array
+    odds_into: Array
+    squares: Array
+    """`out_of` without label 0, cut into squares of LANES labels, each square a row."""
+
+    @staticmethod
+    def of(scores: Array) -> "Transitions":
+        """`scores[a, b]` is for going from label a to label b."""
+        leads = scores - scores[0, 0]
+        out_of, into = (widen(table[:, 1:], FORBIDDEN) for table in (leads, leads.T))
+        odds = (np.exp(np.minimum(table, _SUREST)) for table in (out_of, into))
+        side = out_of.shape[1] // LANES
+        squares = widen(out_of[1:].T, FORBIDDEN).reshape(side, LANES, side, LANES).transpose(0, 2, 3, 1)
+        return Transitions(*map(aligned, (out_of, into, *odds, squares.reshape(side * side, -1))))
+
+
+class Trellis(NamedTuple):
+    """Room for decoding one sequence. Scores are less label 0's at the position before, so they stay small."""
+
+    best: Array
+    """As wide as the leads: the score of the best path to each label at each position."""
+    usual: Array
+    """The same for label 0."""
+    path: Array
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def empty_trellis(length: int, width: int) -> Trellis:
+    best = aligned_empty(max(length, 2), width, np.float32)
+    return Trellis(best, np.empty(length, np.float32), np.empty(length, np.int32))
 
 
 @step
-def best_path(scores: Array, first: int, stop: int, transitions: Array, best: Array, path: Array) -> None:
-    """Write the best labels of positions `first` to `stop` into `path[first:stop]`.
+def _best_sum(left: Array, row: int, right: Array, right_row: int) -> float:
+    """The largest value of `left[row] + right[right_row]`."""
+    most = load(left, row, 0) + load(right, right_row, 0)
+    for column in range(LANES, left.shape[1], LANES):
+        most = larger(load(left, row, column) + load(right, right_row, column), most)
+    return largest(most)  # type: ignore[no-any-return]
 
-    `best` is scratch space, float32 (at least `stop - first`, width). Only the maxima are kept on the way
-    forward, less label 0's so that long sequences lose no precision; the path is recovered from them.
-    """
-    if stop <= first:
-        return
-    labels, width = np.uint64(len(transitions)), transitions.shape[1]
-    for column in range(0, width, LANES):
-        store(best, 0, column, load(transitions, 0, column) + load(scores, first, column))
-    for at in range(1, stop - first):
-        last = np.uint64(at - 1)
-        for column in range(0, width, LANES):
-            reach = other = spread(best[last, 0]) + load(transitions, 0, column)
-            before = labels & _ONE
-            while before < labels:  # Two at a time, so that neither maximum waits for the other.
-                reach = larger(spread(best[last, before]) + load(transitions, before, column), reach)
-                other = larger(
-                    spread(best[last, before + _ONE]) + load(transitions, before + _ONE, column), other
-                )
-                before += _ONE + _ONE
-            store(
-                best,
-                at,
-                column,
-                larger(reach, other) + (load(scores, first + at, column) - spread(best[last, 0])),
-            )
 
-    last, label = np.uint64(stop - first - 1), np.uint64(0)
-    for final in range(labels):
-        if best[last, final] + transitions[final, 0] > best[last, label] + transitions[label, 0]:
-            label = np.uint64(final)
-    path[stop - 1] = label
-    for at in range(stop - first - 1, 0, -1):
-        # The same sums again: the first label that reaches the maximum came before. Mostly it is label 0.
-        last, before = np.uint64(at - 1), np.uint64(0)
-        own, top = scores[np.uint64(first + at), label] - best[last, 0], best[last + _ONE, label]
-        while best[last, before] + transitions[before, label] + own < top and before + _ONE < labels:
-            before += _ONE
-        path[np.uint64(first + at - 1)] = label = before
+@step
+def advance(leads: Array, at: int, transitions: Transitions, trellis: Trellis) -> None:
+    """Viterbi's step to position `at`. Each step waits for the last, so other work between them is free."""
+    best, last, square = trellis.best, np.uint64(at - 1), 0
+    usual = trellis.usual[last] if at else np.float32(0)
+    for column in range(0, leads.shape[1], LANES):
+        reach = load(transitions.out_of, 0, column) + spread(usual)
+        for row in range(0, leads.shape[1] if at else 0, LANES):
+            for lane in range(LANES):
+                onward = load(transitions.squares, square, LANES * lane)
+                reach = larger(spread(best[last, np.uint64(row + lane)]) + onward, reach)
+            square += 1
+        store(best, at, column, reach + (load(leads, at, column) - spread(usual)))
+    closing = _best_sum(best, at - 1, transitions.into, 0) - usual if at else np.float32(0)
+    trellis.usual[np.uint64(at)] = max(closing, np.float32(0))
+
+
+@step
+def trace_back(length: int, transitions: Transitions, trellis: Trellis) -> None:
+    """Write the best labels into `trellis.path`, after `advance` has been through the sequence."""
+    best, label, closes = trellis.best, 0, True
+    for at in range(length - 1, -1, -1):
+        before, usual = 0, trellis.usual[np.uint64(at)]
+        if label or closes:
+            most = _best_sum(best, at, transitions.into, label)
+            if most > usual + (transitions.out_of[0, np.uint64(label - 1)] if label else np.float32(0)):
+                for column in range(0, best.shape[1], LANES):
+                    sums = load(best, at, column) + load(transitions.into, label, column)
+                    equal = above(spread(most), sums) ^ 2**LANES - 1
+                    before = column + 1 + trailing_zeros(equal) if equal else before
+        label, closes = before if before < len(transitions.into) else 0, usual > 0
+        trellis.path[np.uint64(at)] = label
 
 
 @step
 def span_probability(
-    scores: Array, first: int, stop: int, transitions: Array, best: Array, path: Array, start: int, end: int
+    leads: Array, length: int, transitions: Transitions, trellis: Trellis, start: int, end: int
 ) -> float:
-    """The probability of `path[start:end]`, given the labels on either side within `first` to `stop`.
+    """The probability of `path[start:end]`, given the labels on either side.
 
-    `best` is scratch space of at least two rows. It holds each label's odds against the path's own.
+    It uses two rows of `trellis.best`, for each label's odds against the path's own.
     """
-    before = path[start - 1] if start > first else 0
-    clear(best, 0)
-    best[0, before] = 1
-    for at in range(start, end + 1):
-        old, new = (at - start) & 1, (at - start + 1) & 1
-        label = path[at] if at < stop else 0
-        own = transitions[before, label] + (scores[at, label] if at < end else 0)
-        # Past the span only the path's own label is wanted.
-        low, high = (0, len(transitions)) if at < end else (label // LANES * LANES, label + 1)
-        for column in range(low, high, LANES):
-            ahead = (load(scores, at, column) if at < end else spread(0)) - spread(own)
-            odds = spread(0)
-            for rival in range(len(transitions)):
-                if best[old, rival] > NEGLIGIBLE:
-                    odds = odds + spread(best[old, rival]) * exp(load(transitions, rival, column) + ahead)
-            store(best, new, column, odds)
-        before = label
-    total = best[(end - start + 1) & 1, before]
-    return 1 / total if total >= 1 else 1.0
+    best, _, path = trellis
+    odds, before = transitions.odds_out_of, path[start - 1] if start else 0
+    usual = 0.0  # The odds of label 0.
+    for at in range(start, end):
+        old, label = at - start + 1 & 1, path[np.uint64(at)]
+        own, scale = (
+            leads[np.uint64(at), np.uint64(label - 1)] if label else 0,
+            1 / _odds(transitions, before, label),
+        )
+        for column in range(0, odds.shape[1], LANES):
+            reach = load(odds, before, column) if at == start else spread(usual) * load(odds, 0, column)
+            for rival in range(1, 1 if at == start else len(odds)):
+                share = best[np.uint64(old), np.uint64(rival - 1)]
+                reach = reach + spread(share if share > NEGLIGIBLE else 0) * load(odds, rival, column)
+            store(best, 1 - old, column, reach * spread(scale) * exp(load(leads, at, column) - spread(own)))
+        usual = _odds(transitions, before, 0) if at == start else _arriving(transitions, best, old, usual, 0)
+        usual, before = usual * scale * math.exp(min(-own, _SUREST)), label
+    after = path[end] if end < length else 0
+    every = _arriving(transitions, best, end - 1 - start & 1, usual, after) / _odds(
+        transitions, before, after
+    )
+    return 1 / every if every >= 1 else 1.0
 
 
-def decode(scores: Array, bounds: Array, transitions: Array) -> tuple[Array, Array]:
+@step
+def _odds(transitions: Transitions, before: int, label: int) -> float:
+    if label:
+        return transitions.odds_out_of[before, label - 1]  # type: ignore[no-any-return]
+    return transitions.odds_into[0, before - 1] if before else 1.0  # type: ignore[no-any-return]
+
+
+@step
+def _arriving(transitions: Transitions, best: Array, row: int, usual: float, label: int) -> float:
+    """The odds of reaching `label` from any other, whose own odds are `usual` and `best[row]`."""
+    odds = spread(0)
+    for column in range(0, best.shape[1], LANES):
+        odds = odds + load(best, row, column) * load(transitions.odds_into, label, column)
+    return total(odds) + usual * _odds(transitions, 0, label)  # type: ignore[no-any-return]
+
+
+def decode(scores: Array, bounds: Array, transitions: Transitions) -> tuple[Array, Array]:
     """The best label at each position, and its probability given its neighbours' labels.
 
-    Sequence i is `scores[bounds[i]:bounds[i + 1]]`. The tables may be padded or not.
+    `scores` is (positions, labels), and sequence i is `scores[bounds[i]:bounds[i + 1]]`.
     """
-    longest = int(np.diff(bounds).max(initial=2))
-    wide = widen(transitions)
-    best = np.empty((longest, wide.shape[1]), np.float32)
-    path, probability = np.zeros(len(scores), np.int32), np.zeros(len(scores), np.float32)
-    _decode(widen(scores), bounds.astype(np.int64), wide, best, path, probability)
-    return path, probability
+    return _decode(widen(scores[:, 1:] - scores[:, :1]), bounds.astype(np.int64), transitions)
 
 
 @kernel
-def _decode(
-    scores: Array, bounds: Array, transitions: Array, best: Array, path: Array, probability: Array
-) -> None:
+def _decode(leads: Array, bounds: Array, transitions: Transitions) -> tuple[Array, Array]:
+    path, probability = np.zeros(len(leads), np.int32), np.zeros(len(leads), np.float32)
+    trellis = empty_trellis(longest(bounds), leads.shape[1])
     for sequence in range(len(bounds) - 1):
-        first, stop = bounds[sequence], bounds[sequence + 1]
-        best_path(scores, first, stop, transitions, best, path)
-        for at in range(first, stop):
-            probability[at] = span_probability(scores, first, stop, transitions, best, path, at, at + 1)
+        first = bounds[sequence]
+        own = leads[first : bounds[sequence + 1]]
+        for at in range(len(own)):
+            advance(own, at, transitions, trellis)
+        trace_back(len(own), transitions, trellis)
+        for at in range(len(own)):
+            path[first + at] = trellis.path[at]
+            probability[first + at] = span_probability(own, len(own), transitions, trellis, at, at + 1)
+    return path, probability
+
+
+@step
+def longest(bounds: Array) -> int:
+    """The most positions between two bounds."""
+    most = 0
+    for index in range(len(bounds) - 1):
+        most = max(most, bounds[index + 1] - bounds[index])
+    return most

@@ -47,7 +47,8 @@ class Phrases(NamedTuple):
 
     def match(self, tokens: Tokens) -> Array:
         """Every occurrence, overlapping ones too, as MATCH rows ordered by first token and then length."""
-        return match_phrases(self.prefixes, self.sequels, self.table, tokens.rows, tokens.bounds)
+        starts = _list_starts(self.prefixes, self.sequels, tokens.rows)
+        return match_at(self.prefixes, self.table, tokens.rows, tokens.bounds, starts)
 
     def match_longest(self, tokens: Tokens) -> Array:
         """The leftmost longest occurrences, which do not overlap."""
@@ -69,20 +70,25 @@ def span_keys(rows: Array, firsts: Array, lasts: Array) -> Array:
 
 
 @kernel
-def match_phrases(prefixes: Array, sequels: Array, table: Array, rows: Array, bounds: Array) -> Array:
-    """`Phrases.match`, for other kernels to call."""
+def _list_starts(prefixes: Array, sequels: Array, rows: Array) -> Array:
+    """Where a phrase may start: each is a token's position times 4, plus ALONE, WITH_NEXT or both.
+
+    Neither sieve branches on the text, so the processor overlaps their look-ups.
+    """
     starts = np.empty(len(rows) + 1, np.int64)
     count = _sift_tokens(prefixes, sequels, rows, starts)
-    count = _sift_pairs(prefixes, rows, starts, np.empty(count, np.uint64))
-    capacity = 2 * count
+    return starts[: _sift_pairs(prefixes, rows, starts, np.empty(count, np.uint64))]
+
+
+@kernel
+def match_at(prefixes: Array, table: Array, rows: Array, bounds: Array, starts: Array) -> Array:
+    """The MATCH rows that begin at these starts, which are as `_list_starts` gives them."""
+    capacity = 2 * len(starts)
     while True:
         matches = np.empty(capacity, MATCH)
-        capacity = match_from(prefixes, table, rows, bounds, starts[:count], matches)
+        capacity = _match_from(prefixes, table, rows, bounds, starts, matches)
         if capacity <= len(matches):
             return matches[:capacity]
-
-
-# A start is a token's position times 4, plus ALONE, WITH_NEXT or both. Neither sieve branches on the text.
 
 
 @step
@@ -128,11 +134,13 @@ def _look_ahead(prefixes: Array, table: Array, rows: Array, start: int) -> None:
         second, third = rows[np.uint64((start >> 2) + 1)], rows[np.uint64((start >> 2) + 2)]
         pair, shapes = joined(row["key"], row["shape"], second), row["shape"] | second["shape"]
         prepare_find(table, pair)
+        prepare_test(prefixes, row["key"], row["shape"])
+        prepare_test(prefixes, pair, shapes)
         prepare_test(prefixes, joined(pair, second["shape"], third), shapes | third["shape"])
 
 
 @rare_step
-def match_from(
+def _match_from(
     prefixes: Array, table: Array, rows: Array, bounds: Array, starts: Array, matches: Array
 ) -> int:
     """Fill `matches` as far as it reaches, and return how many there are."""

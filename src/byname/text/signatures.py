@@ -78,12 +78,12 @@ class Signatures:
 
     @cached_property
     def table(self) -> Array:
-        """Whole lines, then openings with their bits flipped, for `mark_signatures`."""
+        """Whole lines, then openings with their bits flipped, for `mark_post`."""
         return key_table(np.concatenate([self.lines, ~self.openings, ~_usual_openings()]))
 
     def mark(self, tokens: Tokens) -> None:
         """Set the zone of each token that is in a signature."""
-        mark_signatures(self.table, tokens.rows, tokens.bounds)
+        _mark_posts(self.table, tokens.rows, tokens.bounds)
 
 
 def _recurs(keys: Array) -> Array:
@@ -137,14 +137,14 @@ def _list_lines(rows: Array, bounds: Array) -> Array:
 
 
 @kernel
-def mark_signatures(table: Array, rows: Array, bounds: Array) -> None:
-    """`Signatures.mark`, for other kernels to call."""
+def _mark_posts(table: Array, rows: Array, bounds: Array) -> None:
     for post in range(len(bounds) - 1):
-        _mark_post(table, rows, bounds[post], bounds[post + 1])
+        mark_post(table, rows, bounds[post], bounds[post + 1])
 
 
 @rare_step
-def _mark_post(table: Array, rows: Array, start: int, end: int) -> None:
+def mark_post(table: Array, rows: Array, start: int, end: int) -> None:
+    """`Signatures.mark` for the post of tokens `start` up to `end`, given the `table`."""
     line_end, closing = end, True
     for first in range(end - 1, max(start, end - _REACH) - 1, -1):
         row = rows[np.uint64(first)]

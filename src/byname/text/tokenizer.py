@@ -39,12 +39,11 @@ _ENDS_SENTENCE = np.array([c in ".!?" for c in _ASCII])
 
 
 def tokenize(texts: Texts) -> Tokens:
-    return Tokens(*scan_tokens(texts.data, texts.offsets))
+    return Tokens(*_scan_tokens(texts.data, texts.offsets))
 
 
 @kernel
-def scan_tokens(data: Array, offsets: Array) -> tuple[Array, Array]:
-    """`tokenize`, for other kernels to call."""
+def _scan_tokens(data: Array, offsets: Array) -> tuple[Array, Array]:
     rows = np.empty(offsets[-1] - offsets[0], TOKEN)  # Pages that stay unused cost nothing.
     bounds = np.zeros(len(offsets), np.int64)
     _scan_posts(data, offsets, room_for_pieces(len(rows)), rows, bounds)

@@ -7,7 +7,7 @@ import numpy as np
 
 from byname.kernels import Array, kernel
 from byname.products.gren.rewriting import Rewritten
-from byname.sequence.viterbi import decode
+from byname.sequence.viterbi import Transitions, decode
 from byname.text.keys import bytes_key, find, find_all, key_table
 from byname.text.posts import Texts
 from byname.text.tokens import SENTENCE
@@ -64,6 +64,10 @@ class Recogniser:
         rows[lexicon.entries(names) * WINDOW + REACH, YES] = CERTAINTY
         return Recogniser(lexicon, rows, self.transitions)
 
+    @cached_property
+    def _moves(self) -> Transitions:
+        return Transitions.of(self.transitions)
+
     def recognise(self, texts: Texts, rewritten: Rewritten, wanted: Array) -> tuple[Array, Array]:
         """The MATCH rows labelled YES among those of the `wanted` names, and their probabilities.
 
@@ -71,7 +75,7 @@ class Recogniser:
         """
         mentions, bounds = _runs(rewritten.rows, rewritten.mentions, wanted)
         scores = _add_rows(self.rows, self.lexicon.look_up(texts, rewritten.rows, mentions["first"]))
-        labels, probabilities = decode(scores, bounds, self.transitions)
+        labels, probabilities = decode(scores, bounds, self._moves)
         found = np.flatnonzero((labels == YES) & wanted[mentions["phrase"]])
         return mentions.take(found), probabilities[found]
 

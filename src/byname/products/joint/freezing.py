@@ -26,7 +26,7 @@ def freeze(lexicon: Lexicon, counts: Counts) -> Linker:
     forms["cases"] &= ~_idle_cases(forms, counts)
     order = np.argsort(-occurrences, kind="stable")  # Common forms then share the processor's cache.
     phrases = _phrases(lexicon, forms["cases"], order)
-    forms, entries = _with_entries(forms[order], expecting.entries)
+    forms, entries = _with_entries(forms.take(order), expecting.entries)
     return Linker(
         phrases, forms, usage.reading(lexicon), usage.weighing(counts), expecting._replace(entries=entries)
     )
