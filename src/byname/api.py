@@ -96,6 +96,7 @@ def train(
     `precedence` to `method="filters"`.
     """
     from byname.entities.gazetteers import Gazetteers
+    from byname.entities.model import NO_ENTITIES
     from byname.formats.labelled import read_labelled
     from byname.tagging.sources import frames_of
 
@@ -112,16 +113,14 @@ def train(
         raise BynameError("teacher_tokens needs a teacher")
     messages, lists = read_labelled(labelled), Gazetteers.of(gazetteers)
     if not any(message.spans for message in messages):
-        raise BynameError("the labelled messages hold no entity to learn from")
+        raise BynameError(NO_ENTITIES)
     if method == "filters":
         from byname.entities.fsner import FilterModel
 
         chosen = "GTRM" if filters is None else filters
         model = FilterModel(chosen, gazetteers=lists, voting=voting or "refined", precedence=precedence or ())
         model.learn_many(messages)
-        if unknown := [kind for kind in model.precedence if kind not in model.labels]:
-            raise BynameError(f"precedence names {unknown[0]!r}, but the types are {', '.join(model.labels)}")
-        return model
+        return model.checked()
     from byname.entities.training import TEACHER_TOKENS, train_weighted
 
     return train_weighted(

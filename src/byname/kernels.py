@@ -10,14 +10,17 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
-from numba.core.types import unliteral
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Row = Any
 """One record of a structured array, which a kernel reads and writes in place."""
 F = TypeVar("F", bound=Callable[..., Any])
+
+widened = cast(Callable[[Any], int], np.int64)
+"""A kernel's `int`. Numba's own keeps a narrow or unsigned type as it is."""
 
 _INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
 
@@ -81,5 +84,7 @@ def _inner(function: F, *, forceinline: bool) -> F:
     compiled = numba.njit(function, forceinline=forceinline, **_INNER)
     # Left alone, Numba compiles a function again for each constant that is passed to it.
     template = compiled.get_call_template
-    compiled.get_call_template = lambda args, keywords: template(tuple(map(unliteral, args)), keywords)
+    compiled.get_call_template = lambda args, keywords: template(
+        tuple(map(numba.types.unliteral, args)), keywords
+    )
     return cast(F, compiled)

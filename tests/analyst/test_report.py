@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import byname
 from byname.formats.posts import read_files, read_records
-from byname.report import page
+from byname.report import content, page
 from byname.report.excerpts import pieces
 
 
@@ -57,8 +57,8 @@ def test_overlapping_scrapes_count_once(model, posts_file, tmp_path):
 
 def test_totals_stay_whole_when_lists_are_cut(model, posts, tmp_path, monkeypatch):
     page.write_report(model, read_records(posts), tmp_path / "a.html")
-    monkeypatch.setattr(page, "MOST_SUBJECTS", 3)
-    monkeypatch.setattr(page, "EXAMPLE_BYTES", 2000)
+    monkeypatch.setattr(content, "MOST_SUBJECTS", 3)
+    monkeypatch.setattr(content, "EXAMPLE_BYTES", 2000)
     page.write_report(model, read_records(posts), tmp_path / "b.html")
     whole, cut = data_of(tmp_path / "a.html"), data_of(tmp_path / "b.html")
     assert (cut["totals"], cut["groups"], cut["subjects"]) == (

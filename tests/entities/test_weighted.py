@@ -28,7 +28,7 @@ def test_the_table_gives_the_labels_of_the_uncompiled_weights(messages, lists):
         [one.text for one in messages[:30]] + ["i met Ada Lovelace in Buenos Aires or Zürich #now"]
     )
     tokens, expected = tokenize(texts), plain.scores(texts)
-    _, starts = traits.spell(texts.data, tokens.rows)
+    _, starts = traits.spell(texts.data, tokens.rows, np.arange(len(tokens.rows)))
     rounding = (traits.SLOTS + np.diff(starts))[:, None] * STEP / 2
     assert (abs(sum(model.group_scores(texts).values()) - (expected - expected[:, :1])) <= rounding).all()
     path, _ = decode(expected, line_bounds(tokens.rows), Transitions.of(plain.chain.transitions))

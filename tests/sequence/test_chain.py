@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from byname.kernels import kernel
+from byname.sequence.descent import CERTAIN, TRANSITION_PACE
 from byname.sequence.lanes import widen
-from byname.sequence.training import CERTAIN, TRANSITION_PACE, Sequences, train
+from byname.sequence.training import Sequences, train
 from byname.sequence.viterbi import FORBIDDEN, Transitions, decode, empty_trellis, span_probability
 
 
@@ -45,7 +46,7 @@ def test_decoder_finds_the_best_path(seed, shape, lead):
 
 def probability_in_kernel(scores, transitions, path, start, end):
     trellis = empty_trellis(len(path), scores.shape[1])
-    trellis.path[:] = path
+    trellis.path[: len(path)] = path
     return span_probability(scores, len(scores), transitions, trellis, start, end)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, cast
 import typer
 
 from byname.cli import options
-from byname.cli.models import load_products
+from byname.cli.inputs import load_products
 from byname.cli.printing import print_table, printable
 from byname.errors import BynameError
 

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from byname.cli import options, train
+from byname.cli import entity_options, options
+from byname.cli.inputs import read_messages
 from byname.errors import BynameError
 
 
@@ -18,17 +19,16 @@ def evaluate(
     folds: Annotated[
         int | None, typer.Option(min=2, help="Entities: cross-validate on the key, in place of -m.")
     ] = None,
-    method: Annotated[train.Method | None, typer.Option(help="With --folds: how to train.")] = None,
-    gazetteers: train.Gazetteers = None,
-    clusters: train.Clusters = None,
-    filters: train.Filters = None,
-    voting: train.Votes = None,
-    encoding: train.Encoding = None,
+    method: Annotated[entity_options.Method | None, typer.Option(help="With --folds: how to train.")] = None,
+    gazetteers: entity_options.Gazetteers = None,
+    clusters: entity_options.Clusters = None,
+    filters: entity_options.Filters = None,
+    voting: entity_options.Votes = None,
+    encoding: entity_options.Encoding = None,
 ) -> None:
     """Score a model against an answer key. The last line printed is JSON."""
-    import json
-
     from byname import api
+    from byname.cli.scores import print_entity_scores, print_link_scores
     from byname.evaluation.links import evaluate_links
     from byname.tagging.sources import frames_of
 
@@ -43,23 +43,19 @@ def evaluate(
 
         if posts:
             raise BynameError("--posts is for product models: entities are found without a thread")
-        messages = train.read_messages([gold], encoding)
+        messages = read_messages([gold], encoding)
         if tagger:
-            train.print_entity_scores(evaluate_entities(tagger, messages, threshold))
+            print_entity_scores(evaluate_entities(tagger, messages, threshold))
             return
         fit = partial(
             api.train,
-            method=(method or train.Method.weighted).value,
+            method=(method or entity_options.Method.weighted).value,
             gazetteers=Gazetteers.of(gazetteers),
             clusters=clusters,
             filters=filters,
             voting=voting.value if voting else None,
         )
-        train.print_entity_scores(cross_validate(fit, messages, folds or 0, threshold))
+        print_entity_scores(cross_validate(fit, messages, folds or 0, threshold))
         return
     scores = evaluate_links(tagger, gold, frames_of(posts) if posts else None, threshold=threshold)
-    typer.echo(f"{'':12} precision  recall      F1")
-    for name, score in vars(scores).items():
-        typer.echo(f"{name:12} {score.precision:9.3f} {score.recall:7.3f} {score.f1:7.3f}")
-    figures = {name: score.rounded() for name, score in vars(scores).items()}
-    typer.echo(json.dumps({**figures, "gold_mentions": scores.exact.gold}))
+    print_link_scores(scores)

@@ -22,12 +22,12 @@ def explain(
 
     from byname import api
     from byname.report.reasons import explain_post
-    from byname.text.posts import utf8
+    from byname.text.posts import mend
 
     if not text.strip():
         raise BynameError("there is no text to explain")
     tagger = api.load(model)
-    spans = explain_post(tagger, utf8(text).decode(), title=title, board=board, time=time)
+    spans = explain_post(tagger, mend(text), title=title, board=board, time=time)
     if as_json:
         typer.echo(json.dumps([span._asdict() for span in spans]))
         return

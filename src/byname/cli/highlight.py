@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-import polars as pl
 from rich.console import Console
 from rich.text import Text
 
 from byname.cli.printing import printable
 from byname.report.excerpts import caption
-from byname.tagging.tables import mention_lists
+from byname.tagging.tables import Tagged, mention_lists
 from byname.text.posts import Mention
 
 
@@ -22,7 +21,7 @@ def highlighted(text: str, mentions: Sequence[Mention]) -> Text:
     return shown.append(printable(text[at:]))
 
 
-def print_highlighted(tagged: Iterable[tuple[pl.DataFrame, pl.DataFrame]]) -> None:
+def print_highlighted(tagged: Iterable[Tagged]) -> None:
     console = Console(soft_wrap=True)
     for frame, table in tagged:
         for text, mentions in zip(frame["text"], mention_lists(frame.height, table), strict=True):

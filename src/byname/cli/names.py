@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from byname.cli import options
-from byname.cli.models import load_products
+from byname.cli.inputs import load_products
 from byname.cli.printing import print_table
 from byname.errors import BynameError
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from byname.cli import options
-from byname.cli.models import given_or_learned
+from byname.cli.inputs import given_or_learned
 from byname.progress import stage
 
 if TYPE_CHECKING:

@@ -1,41 +1,12 @@
 """byname train"""
 
-import warnings
-from collections.abc import Mapping
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    from byname.evaluation.entities import EntityScores
-    from byname.evaluation.scores import Score
-    from byname.formats.messages import Message
-
-
-class Method(StrEnum):
-    weighted = "weighted"
-    filters = "filters"
-
-
-class Voting(StrEnum):
-    refined = "refined"
-    plain = "plain"
-
-
-Methods = Annotated[
-    Method, typer.Option(help="weighted is more accurate; filters is FS-NER, and learns online.")
-]
-Gazetteers = Annotated[Path | None, typer.Option(help="A folder of lists, with one name a line.")]
-Clusters = Annotated[
-    Path | None, typer.Option(help="weighted: word clusters, as `byname cluster` writes them.")
-]
-Filters = Annotated[
-    str | None, typer.Option(help="filters: TRM, GTRM, NON, CTX, or such as 'T + AC + DN'.  [default: GTRM]")
-]
-Encoding = Annotated[str | None, typer.Option(help="The labelled files' text encoding.")]
-Votes = Annotated[Voting | None, typer.Option(help="filters: plain is the paper's rule.  [default: refined]")]
+from byname.cli.entity_options import Clusters, Encoding, Filters, Gazetteers, Method, Methods, Votes
+from byname.cli.inputs import read_messages
 
 
 def train(
@@ -67,6 +38,7 @@ def train(
 ) -> None:
     """Train a model that finds typed entities, from labelled messages."""
     from byname import api
+    from byname.cli.scores import print_entity_scores
     from byname.evaluation.entities import evaluate_entities
     from byname.tagging.folder import check_destination
 
@@ -90,38 +62,3 @@ def train(
     if held_out:
         print_entity_scores(evaluate_entities(model, held_out))
     typer.echo(f"Saved {output}: {', '.join(model.labels)}, from {len(messages):,} messages", err=True)
-
-
-def read_messages(paths: list[Path], encoding: str | None = None) -> "list[Message]":
-    """Read labelled files, and tell of the labels that were left out."""
-    from byname.formats.labelled import read_labelled
-
-    with warnings.catch_warnings(record=True) as notes:
-        messages = read_labelled(paths, encoding=encoding)
-    for note in notes:
-        typer.echo(note.message, err=True)
-    return messages
-
-
-def print_entity_scores(scores: "EntityScores") -> None:
-    """A table by type, then the same as one line of JSON."""
-    import json
-
-    from byname.evaluation.entities import macro_f1, micro
-
-    spans, tokens = micro(scores.spans), micro(scores.tokens)
-    rows = [(kind, score, scores.tokens[kind]) for kind, score in scores.spans.items()]
-    width = max(len(kind) for kind in ("all types", *scores.spans))
-    typer.echo(f"{'':{width}} {'':7} {'spans':^20}  {'tokens':^20}".rstrip())
-    typer.echo(f"{'':{width}} {'gold':>7}" + "  prec.  rec.     F1 " * 2)
-    for kind, *both in [*rows, ("all types", spans, tokens)]:
-        figures = "".join(f"  {one.precision:.3f} {one.recall:.3f}  {one.f1:.3f} " for one in both)
-        typer.echo(f"{kind:{width}} {both[0].gold:7}{figures}".rstrip())
-
-    def summary(by_type: "Mapping[str, Score]") -> dict[str, object]:
-        types = {kind: score.rounded() for kind, score in by_type.items()}
-        return {"all": micro(by_type).rounded(), "macro_f1": round(macro_f1(by_type), 4), "types": types}
-
-    typer.echo(
-        json.dumps({**summary(scores.spans), "tokens": summary(scores.tokens), "gold_mentions": spans.gold})
-    )

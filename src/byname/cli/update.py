@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from byname.cli import options
-from byname.cli.models import read_catalog
+from byname.cli.inputs import read_catalog
 
 if TYPE_CHECKING:
     from byname.formats.posts import Reading

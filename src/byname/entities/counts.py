@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from byname.entities.labels import OUTSIDE, PLACES
-from byname.kernels import Array, kernel, step
+from byname.kernels import Array, kernel, step, widened
 from byname.text.folding import BASE
 from byname.text.keys import AHEAD, find, prepare_find, slot_of
 
@@ -83,7 +83,7 @@ def _add(
                 sizes[1] += 1
                 hints[hint_of(hints, key)] = 1
                 named[slot, 0], named[slot, 1] = key, sizes[1]
-            counts[np.int64(named[slot, 1]) - 1, labels[index] - 1] += amounts[index]
+            counts[widened(named[slot, 1]) - 1, labels[index] - 1] += amounts[index]
 
 
 @kernel
@@ -92,7 +92,7 @@ def _entries(totals: Array, named: Array, counts: Array) -> tuple[Array, Array, 
     keys, labels, amounts = np.empty(most, np.uint64), np.empty(most, np.int32), np.empty(most, np.int64)
     size = 0
     for slot in range(len(totals)):
-        key, outside = totals[slot, 0], np.int64(totals[slot, 1])
+        key, outside = totals[slot, 0], widened(totals[slot, 1])
         row = find(named, key) if outside else -1
         for column in range(counts.shape[1] if row >= 0 else 0):
             if counts[row, column]:
@@ -109,7 +109,7 @@ def _leave_one_out(totals: Array, named: Array, counts: Array) -> tuple[Array, A
     right, said = np.zeros(counts.shape[1] // PLACES), np.zeros(counts.shape[1] // PLACES)
     for slot in range(len(named)):
         if named[slot, 1]:
-            row, total = np.int64(named[slot, 1]) - 1, find(totals, named[slot, 0]) + 1
+            row, total = widened(named[slot, 1]) - 1, find(totals, named[slot, 0]) + 1
             for kind in range(len(right)):
                 inside = 0
                 for place in range(PLACES):

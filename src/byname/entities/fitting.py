@@ -17,8 +17,9 @@ from byname.entities.traits import Lookups
 from byname.entities.weighted import WeightedModel
 from byname.kernels import Array
 from byname.sequence import training
+from byname.sequence.descent import CERTAIN
 from byname.sequence.lanes import widen
-from byname.sequence.training import CERTAIN, Chain, Sequences
+from byname.sequence.training import Chain, Sequences
 from byname.text.keys import chain_all
 from byname.text.posts import Texts
 from byname.text.tokenizer import tokenize
@@ -67,8 +68,9 @@ class Uncompiled:
     def scores(self, texts: Texts) -> Array:
         """Each label's score at each token, from the weights themselves."""
         tokens, posts = tokenize(texts)
-        rows = traits.token_rows(self.lookups, tokens, posts, lines := line_bounds(tokens))
-        spellings = np.arange(len(tokens)), *traits.spell(texts.data, tokens)
+        rows = traits.token_rows(self.lookups, tokens, posts).T
+        lines, each = line_bounds(tokens), np.arange(len(tokens))
+        spellings = each, *traits.spell(texts.data, tokens, each)
         return self.chain.scores(_sequences(lines, rows, self.starts, self.features, *spellings))
 
     def compile(self) -> WeightedModel:
@@ -120,8 +122,8 @@ def fit(
     layout = lookups.layout
 
     lines = line_bounds(tokens)
-    rows = traits.token_rows(lookups, tokens, posts, lines)
-    spelling, spelling_starts = traits.spell(data, tokens[firsts])
+    rows = traits.token_rows(lookups, tokens, posts).T
+    spelling, spelling_starts = traits.spell(data, tokens, firsts)
     used = np.zeros(layout.end, bool)
     used[rows], used[spelling] = True, True
     starts, features, dropout = _bundles(templates(layout, lexicon, gazetteers, uses[own]), used)
@@ -141,7 +143,7 @@ def fit(
     )
     if not taught:  # A teacher's labels lean toward recall already.
         trained.transitions[:, OUTSIDE] -= RECALL_BIAS
-    spellings = traits.spell(data, tokens[firsts[own]])
+    spellings = traits.spell(data, tokens, firsts[own])
     return Uncompiled(types, gazetteers, lexicon, pairs, lookups, starts, features, trained, spellings)
 
 

@@ -22,7 +22,7 @@ from byname.entities.labels import (
     types_of,
     with_types,
 )
-from byname.entities.model import EntityModel, Part, TokenEvidence, character_spans
+from byname.entities.model import NO_ENTITIES, EntityModel, Part, TokenEvidence, character_spans
 from byname.entities.terms import Keys, Terms
 from byname.entities.voting import candidates, choose, join_entities, vote
 from byname.errors import BynameError
@@ -98,6 +98,14 @@ class FilterModel(EntityModel):
             )
             whole._batches |= shard._batches
         return whole
+
+    def checked(self) -> Self:
+        """This model, once it has counted all that it is to be trained on."""
+        if not self.labels:
+            raise BynameError(NO_ENTITIES)
+        if unknown := [kind for kind in self.precedence if kind not in self.labels]:
+            raise BynameError(f"precedence names {unknown[0]!r}, but the types are {', '.join(self.labels)}")
+        return self
 
     def _set_types(self, types: Sequence[str]) -> None:
         self.labels, self._order = tuple(types), None

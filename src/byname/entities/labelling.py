@@ -4,8 +4,8 @@ import numpy as np
 
 from byname.entities.labels import LAST, OUTSIDE, PLACES
 from byname.entities.model import put_entity
-from byname.entities.traits import BEYOND, SLOTS, WORD_SLOTS, Layout, Lookups, line_rows, look_up, spell_some
-from byname.kernels import Array, kernel, step
+from byname.entities.traits import BEYOND, ROWS_A_PROFILE, SLOTS, Layout, Lookups, spell, token_rows
+from byname.kernels import Array, kernel, step, widened
 from byname.sequence.lanes import LANES, aligned_empty, load, spread, store
 from byname.sequence.viterbi import (
     Transitions,
@@ -24,7 +24,8 @@ from byname.text.tokens import LINE
 STEP = 1 / 512
 """The table holds int16 multiples of this many nats, each label's score less the outside label's."""
 
-_SPELLING_AHEAD = 48  # Rows between the request for one and its use.
+_GROUP = 2000  # Tokens.
+_ROWS_AHEAD, _SPELLING_AHEAD = 12, 48  # Turns of a loop between the request for a row and its use.
 
 
 @kernel
@@ -42,86 +43,87 @@ def find_entities(
     moves: tuple[Array, ...],
     signatures: Array,
 ) -> Array:
-    """From tokens to FOUND rows, a line at a time so that its scores stay in the nearest cache.
+    """From tokens to FOUND rows, a few posts at a time so that what is known of them stays in the cache.
 
     `firsts` and `moves` are a Layout and Transitions. Numba checks the types of plain tuples far faster.
     """
-    layout, transitions, room = Layout(*firsts), Transitions(*moves), longest(bounds)
-    looked_up = look_up(Lookups(layout, words, habits, pairs, gazetteers), tokens, bounds)
-    unknown = np.empty(len(tokens), np.bool_)
-    for at in range(len(tokens)):
-        unknown[at] = not BEYOND < looked_up[0][at] < own
-    spelling = spell_some(data, tokens, unknown)
-    rows, leads = np.empty((room, SLOTS), np.int32), aligned_empty(room, table.shape[1], np.float32)
-    trellis, found, count = empty_trellis(room, table.shape[1]), np.empty(len(tokens), FOUND), 0
-    for post in range(len(bounds) - 1):
-        first, before = bounds[post], count
-        while first < bounds[post + 1]:
-            stop = first + 1
-            while stop < bounds[post + 1] and tokens[np.uint64(stop)]["gap"] != LINE:
-                stop += 1
-            line_rows(layout, habits, tokens, looked_up, first, stop, rows)
-            _label(table, rows, spelling, first, stop, leads, transitions, trellis)
-            count = _put_entities(tokens, post, first, stop, leads, transitions, trellis, found, count)
-            first = stop
-        if count > before:  # Only a post with an entity needs its signature found.
-            mark_post(signatures, tokens, bounds[post], bounds[post + 1])
-            _set_zones(tokens, bounds[post], found, before, count)
+    lookups, transitions = Lookups(Layout(*firsts), words, habits, pairs, gazetteers), Transitions(*moves)
+    trellis = empty_trellis(longest(bounds), table.shape[1])
+    found, count, post = np.empty(len(tokens), FOUND), 0, 0
+    while post < len(bounds) - 1:
+        last = post + 1
+        while last < len(bounds) - 1 and bounds[last] - bounds[post] < _GROUP:
+            last += 1
+        some, ends = tokens[bounds[post] : bounds[last]], np.empty(last - post + 1, np.int64)
+        for index in range(len(ends)):
+            ends[index] = bounds[post + index] - bounds[post]
+        leads = _leads(data, some, token_rows(lookups, some, ends), lookups.layout, own, table)
+        for index in range(last - post):
+            before, first, stop = count, ends[index], ends[index + 1]
+            count = _decode(some, post + index, first, stop, leads, transitions, trellis, found, count)
+            if count > before:  # Only a post with an entity needs its signature found.
+                mark_post(signatures, some, first, stop)
+                _set_zones(some, first, found, before, count)
+        post = last
     return found[:count].copy()
 
 
-@step
-def _label(
-    table: Array,
-    rows: Array,
-    spelling: tuple[Array, Array],
-    first: int,
-    stop: int,
-    leads: Array,
-    transitions: Transitions,
-    trellis: Trellis,
-) -> None:
-    """Add up the rows of each token of a line, and find the best path."""
-    spelled, starts = spelling
-    for at in range(stop - first):
-        for slot in range(WORD_SLOTS):
-            prefetch(table, np.int64(rows[at, slot]))
-    for at in range(stop - first):
-        for column in range(0, table.shape[1], LANES):
+@kernel
+def _leads(data: Array, tokens: Array, rows: Array, layout: Layout, own: int, table: Array) -> Array:
+    """Each token's score for each label but the outside one: the sum of its rows, and of its spelling's."""
+    unknown, count = np.empty(len(tokens) + 1, np.int64), 0
+    for at in range(len(tokens)):  # An own word's spelling is part of its rows.
+        profile = np.uint32(rows[0, at] - layout.words) // np.uint32(ROWS_A_PROFILE)
+        unknown[np.uint64(count)], count = at, count + int((profile <= BEYOND) | (profile >= own))
+    spelled, starts = spell(data, tokens, unknown[:count])
+    leads: Array = aligned_empty(len(tokens), table.shape[1], np.float32)
+    for column in range(0, table.shape[1], LANES):
+        for at in range(len(tokens)):
+            coming = np.uint64(min(at + _ROWS_AHEAD, len(tokens) - 1))
+            prefetch(table, widened(rows[0, coming]))
+            prefetch(table, widened(rows[1, coming]))  # The word's other rows are next to one of these.
             total = spread(0)
-            for index in range(starts[np.uint64(first + at)], starts[np.uint64(first + at + 1)]):
-                prefetch(table, np.int64(spelled[np.uint64(min(index + _SPELLING_AHEAD, len(spelled) - 1))]))
-                total = total + load(table, spelled[np.uint64(index)], column)
             for slot in range(SLOTS):
-                total = total + load(table, rows[at, slot], column)
+                total = total + load(table, rows[slot, at], column)
             store(leads, at, column, total * spread(STEP))
-        advance(leads, at, transitions, trellis)
-    trace_back(stop - first, transitions, trellis)
+        for word in range(count):
+            total = spread(0)
+            for index in range(starts[word], starts[word + 1]):
+                prefetch(table, widened(spelled[np.uint64(min(index + _SPELLING_AHEAD, len(spelled) - 1))]))
+                total = total + load(table, spelled[np.uint64(index)], column)
+            store(leads, unknown[word], column, load(leads, unknown[word], column) + total * spread(STEP))
+    return leads
 
 
 @step
-def _put_entities(
+def _decode(
     tokens: Array,
     post: int,
     first: int,
-    stop: int,
+    end: int,
     leads: Array,
     transitions: Transitions,
     trellis: Trellis,
     found: Array,
     count: int,
 ) -> int:
-    start = 0
-    for at in range(stop - first):
-        label = trellis.path[at]
-        if label == OUTSIDE:
-            start = at + 1
-        elif (label - 1) % PLACES >= LAST:
-            score = span_probability(leads, stop - first, transitions, trellis, start, at + 1)
-            put_entity(
-                found, count, tokens, post, first + start, first + at + 1, (label - 1) // PLACES, score
-            )
-            start, count = at + 1, count + 1
+    """Put a post's entities in `found` from `count` on, and return the new count. None crosses a line."""
+    while first < end:
+        line, length = leads[first:end], 0
+        while length == 0 or (length < len(line) and tokens[np.uint64(first + length)]["gap"] != LINE):
+            advance(line, length, transitions, trellis)
+            length += 1
+        trace_back(length, transitions, trellis)
+        start = 0
+        for at in range(length):
+            kind, place = divmod(trellis.path[at] - 1, PLACES)
+            if trellis.path[at] == OUTSIDE:
+                start = at + 1
+            elif place >= LAST:
+                score = span_probability(line, length, transitions, trellis, start, at + 1)
+                put_entity(found, count, tokens, post, first + start, first + at + 1, kind, score)
+                start, count = at + 1, count + 1
+        first += length
     return count
 
 

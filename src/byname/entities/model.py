@@ -10,6 +10,8 @@ from byname.tagging.model import Model
 from byname.text.offsets import count_characters
 from byname.text.posts import FOUND, Texts
 
+NO_ENTITIES = "the labelled messages hold no entity to learn from"
+
 
 class Part(NamedTuple):
     """A voting filter and its probability, or in a weighted model a group of features and its log-odds."""

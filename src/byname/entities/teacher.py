@@ -11,7 +11,7 @@ from byname.entities.fitting import Lessons, Uncompiled
 from byname.entities.labels import OUTSIDE, Examples, label_ties
 from byname.kernels import Array
 from byname.progress import stage
-from byname.sequence.training import CERTAIN
+from byname.sequence.descent import CERTAIN
 from byname.text.phrases import span_keys
 from byname.text.posts import Texts
 from byname.text.tokenizer import tokenize

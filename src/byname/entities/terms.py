@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from byname.entities.gazetteers import Gazetteers, lone_group, mark_long_names
-from byname.kernels import Array, kernel, step
+from byname.kernels import Array, kernel, step, widened
 from byname.text.folding import BASE, LOWER, NO_KEY, UPPER, class_of
 from byname.text.keys import AHEAD, chain, prepare_find
 from byname.text.markup import character_at
@@ -67,20 +67,20 @@ class Terms:
 @step
 def _read(data: Array, tokens: Array, at: int, letters: Array) -> int:
     """Write a token's code points, with a run of three or more of one letter as one, and return how many."""
-    byte, end = np.int64(tokens[at]["start"]), np.int64(tokens[at]["end"])
+    byte, end = widened(tokens[at]["start"]), widened(tokens[at]["end"])
     count, run, previous = 0, 0, -1
     while byte < end and count < LONGEST:
-        point = np.int64(data[np.uint64(byte)])
+        point = widened(data[np.uint64(byte)])
         if point < 128 and point != ord("&"):
             byte += 1
         else:
-            point, byte = character_at(data, byte, end)  # type: ignore[arg-type, assignment]
+            point, byte = character_at(data, byte, end)
         run = run + 1 if point == previous else 1
         if run < 3 or not LOWER <= class_of(previous) <= UPPER:
             letters[np.uint64(count)], count = point, count + 1
         elif run == 3:
             count -= 1
-        previous = point  # type: ignore[assignment]
+        previous = point
     return count
 
 

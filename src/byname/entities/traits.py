@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from byname.entities.gazetteers import Gazetteers, lone_group, mark_long_names
-from byname.kernels import Array, Row, kernel, step
+from byname.kernels import Array, Row, kernel, step, widened
 from byname.text import tokens as tk
 from byname.text.folding import BASE, MARK, NO_KEY, class_of, extend
 from byname.text.keys import AHEAD, chain, find, find_all, key_table, prepare_find, with_values
@@ -39,7 +39,8 @@ _PLAIN_LETTERS = np.array([byte | 32 if chr(byte).isalnum() and byte < 128 else 
 GROUPS = ("term", *["context"] * 6, "noun", "noun", "noun", "dictionary", "dictionary")
 """The FS-NER filter whose evidence each of a token's rows carries. Affixes have rows of their own."""
 SLOTS = len(GROUPS)
-WORD_SLOTS = 1 + len(OFFSETS)  # These come first.
+_SETTING = 9
+_STYLE_REACH = 1000  # Tokens of a line that show its style.
 _LEAST_ROOM = 30_000  # A small table is kept sparse, which makes its look-ups predictable.
 
 
@@ -116,15 +117,20 @@ _TALLY_OF[[LOWER, TITLE, CAMEL, UPPER]] = 1, 1 << 20, 1 << 20, 1 << 40
 @step
 def shape_at(tokens: Array, at: int) -> int:
     token = tokens[np.uint64(at)]
-    return np.int64(SHAPE_OF[token["kind"], token["shape"]])  # type: ignore[return-value]
+    return widened(SHAPE_OF[token["kind"], token["shape"]])
 
 
 @step
 def line_style(tokens: Array, first: int, stop: int) -> int:
     """How much a capital says in this line: little in a headline, nothing where there are none."""
     tally = 0
-    for at in range(first, min(stop, first + 1000)):
+    for at in range(first, min(stop, first + _STYLE_REACH)):
         tally += _TALLY_OF[shape_at(tokens, at)]
+    return _style(tally)
+
+
+@step
+def _style(tally: int) -> int:
     lower, title, upper = tally & 0xFFFFF, tally >> 20 & 0xFFFFF, tally >> 40
     if upper > lower + title:
         return 4
@@ -132,86 +138,102 @@ def line_style(tokens: Array, first: int, stop: int) -> int:
 
 
 @kernel
-def look_up(lookups: Lookups, tokens: Array, bounds: Array) -> tuple[Array, Array, Array, Array]:
-    """Each token's profile, the pair that it begins (0 for none), its gazetteer group, and its longer name.
+def _look_up(lookups: Lookups, tokens: Array, bounds: Array) -> tuple[Array, Array, Array, Array]:
+    """Each token's profile, the pair that it ends (0 for none), its gazetteer group, and its longer name.
 
+    The profiles have two spare places at each end, and the pairs one at the end.
     These reads miss the cache, and in loops of their own the processor overlaps them.
     """
-    profiles, groups = np.empty(len(tokens), np.int32), np.empty(len(tokens), np.int32)
-    pairs, unknown, count = np.zeros(len(tokens), np.int32), np.empty(len(tokens) + 1, np.int32), 0
+    profiles, groups = np.zeros(len(tokens) + 4, np.int32), np.empty(len(tokens), np.int32)
+    pairs, unknown, count = np.zeros(len(tokens) + 1, np.int32), np.empty(len(tokens) + 1, np.int32), 0
     for at in range(len(tokens)):
         if at + AHEAD < len(tokens):
             prepare_find(lookups.words, tokens[at + AHEAD]["key"])
         known = max(find(lookups.words, tokens[at]["key"]), UNKNOWN)
-        profiles[at], groups[at] = known & 0xFFFFFFFF, known >> 32
-        unknown[count], count = at, count + (known == UNKNOWN)
+        profiles[at + 2], groups[at] = known & 0xFFFFFFFF, known >> 32
+        unknown[np.uint64(count)], count = at, count + (known == UNKNOWN)
     for index in range(count if len(lookups.gazetteers[2]) > 1 else 0):
         if index + AHEAD < count:
             prepare_find(lookups.gazetteers[1], tokens[unknown[index + AHEAD]]["key"])
         groups[unknown[index]] = lone_group(lookups.gazetteers, tokens, unknown[index])
     for at in range(len(tokens) - 1 if len(lookups.pairs) > 2 else 0):
-        pairs[at] = find(lookups.pairs, chain(tokens[at]["key"], tokens[at + 1]["key"])) + 1
+        pairs[at + 1] = find(lookups.pairs, chain(tokens[at]["key"], tokens[at + 1]["key"])) + 1
     return profiles, pairs, groups, mark_long_names(lookups.gazetteers, tokens, bounds)
 
 
-@step
-def line_rows(
-    layout: Layout,
-    habits: Array,
-    tokens: Array,
-    looked_up: tuple[Array, ...],
-    first: int,
-    stop: int,
-    out: Array,
-) -> None:
-    """Write the SLOTS rows of each token from `first` to `stop`, which are one line, from `out[0]` on."""
-    profiles, pairs, groups, long_names = looked_up
-    style = line_style(tokens, first, stop)
-    # The window slides along: two tokens before, this one, two after.
-    far_before = before = shape = after = EDGE
-    word_far_before = word_before = word = word_after = BEYOND
-    pair = 0
-    for at in range(first - 2, stop):
-        inside = at + 2 < stop
-        far_after = shape_at(tokens, at + 2) if inside else EDGE
-        word_far_after = np.int64(profiles[np.uint64(at + 2)]) if inside else BEYOND
-        if at >= first:
-            here, row = np.uint64(at), np.uint64(at - first)
-            token, case = tokens[here], CASE_OF[shape]
-            out[row, 0] = layout.words + word * ROWS_A_PROFILE + len(OFFSETS) + case
-            out[row, 1] = layout.words + word_far_after * ROWS_A_PROFILE
-            out[row, 2] = layout.words + word_after * ROWS_A_PROFILE + 1
-            out[row, 3] = layout.words + word_before * ROWS_A_PROFILE + 2
-            out[row, 4] = layout.words + word_far_before * ROWS_A_PROFILE + 3
-            out[row, 5] = layout.pairs + pair * 2 + 1
-            pair = pairs[here] if at + 1 < stop else 0
-            out[row, 6] = layout.pairs + pair * 2
-            glued = at + 1 < stop and tokens[np.uint64(at + 1)]["gap"] == tk.GLUED
-            out[row, 7] = layout.near_shapes + ((before * SHAPES + shape) * SHAPES + after) * 2 + glued
-            out[row, 8] = layout.far_shapes + (far_before * SHAPES + shape) * SHAPES + far_after
-            setting = ((shape * GAPS + token["gap"]) * STYLES + style) * LENGTHS + _LENGTH_OF[token["size"]]
-            out[row, 9] = layout.settings + setting * HABITS + habits[np.uint64(word)]
-            out[row, 10] = layout.lone_names + groups[here] * CASES + case
-            out[row, 11] = layout.long_names + long_names[here] * CASES + case
-        far_before, before, shape, after = before, shape, after, far_after
-        word_far_before, word_before, word, word_after = word_before, word, word_after, int(word_far_after)
-
-
 @kernel
-def token_rows(lookups: Lookups, tokens: Array, bounds: Array, lines: Array) -> Array:
-    """int32 (tokens, SLOTS). `bounds` cut the tokens into posts, and `lines` into lines."""
-    looked_up = look_up(lookups, tokens, bounds)
-    out = np.empty((len(tokens), SLOTS), np.int32)
-    for line in range(len(lines) - 1):
-        first, stop = lines[line], lines[line + 1]
-        line_rows(lookups.layout, lookups.habits, tokens, looked_up, first, stop, out[first:])
-    return out
+def token_rows(lookups: Lookups, tokens: Array, bounds: Array) -> Array:
+    """int32 (SLOTS, tokens). The loops have one slot or two each, so that they become vector instructions."""
+    layout, count = lookups.layout, len(tokens)
+    words, pairs, groups, long_names = _look_up(lookups, tokens, bounds)
+    # Two places are spare at each end. `reach` is how many tokens before each are on its line, up to 2.
+    shapes, reach = np.zeros(count + 4, np.int32), np.zeros(count + 4, np.int32)
+    rows, cases = np.empty((SLOTS, count), np.int32), np.empty(count, np.int32)
+    _describe(tokens, words, lookups.habits, shapes, reach, cases, rows[_SETTING])
+    for at in range(count):
+        rows[0, at] = layout.words + words[at + 2] * ROWS_A_PROFILE + len(OFFSETS) + cases[at]
+    for slot, offset in enumerate(OFFSETS):  # The token is at this offset from the word.
+        others, later = words[2 - offset :], reach[2 - min(offset, 0) :]
+        _beside(others, later, abs(offset), layout.words + slot, rows[1 + slot])
+    for at in range(count):
+        ending, beginning = pairs[at], pairs[at + 1]
+        rows[5, at] = layout.pairs + (ending if reach[at + 2] else 0) * 2 + 1
+        rows[6, at] = layout.pairs + (beginning if reach[at + 3] else 0) * 2
+    for at in range(count):
+        before, after = shapes[at + 1] >> 1, shapes[at + 3]
+        near = ((before if reach[at + 2] else EDGE) * SHAPES + (shapes[at + 2] >> 1)) * 2 * SHAPES
+        rows[7, at] = layout.near_shapes + near + (after if reach[at + 3] else EDGE)
+    for at in range(count):
+        before, after = shapes[at] >> 1, shapes[at + 4] >> 1
+        far = ((before if reach[at + 2] == 2 else EDGE) * SHAPES + (shapes[at + 2] >> 1)) * SHAPES
+        rows[8, at] = layout.far_shapes + far + (after if reach[at + 4] == 2 else EDGE)
+    for at in range(count):
+        rows[_SETTING, at] += layout.settings
+    for at in range(count):
+        rows[10, at] = layout.lone_names + groups[at] * CASES + cases[at]
+    for at in range(count):
+        rows[11, at] = layout.long_names + long_names[at] * CASES + cases[at]
+    return rows
+
+
+@step
+def _beside(words: Array, reach: Array, distance: int, first: int, rows: Array) -> None:
+    for at in range(len(rows)):
+        word = words[at]
+        rows[at] = first + (word if reach[at] >= distance else BEYOND) * ROWS_A_PROFILE
+
+
+@step
+def _describe(
+    tokens: Array, words: Array, habits: Array, shapes: Array, reach: Array, cases: Array, settings: Array
+) -> None:
+    """Fill the last four. `shapes` gets twice each token's shape, plus 1 if it is glued to the one before."""
+    first = tally = behind = 0
+    for at in range(len(tokens)):
+        token = tokens[at]
+        if token["gap"] == tk.LINE:
+            _add_style(settings, first, at, tally)
+            first, tally, behind = at, 0, 0
+        shape = shape_at(tokens, at)
+        shapes[at + 2], cases[at] = 2 * shape + (token["gap"] == tk.GLUED), CASE_OF[np.uint64(shape)]
+        reach[at + 2], behind = behind, min(behind + 1, 2)
+        setting = (shape * GAPS + token["gap"]) * STYLES * LENGTHS + _LENGTH_OF[token["size"]]
+        settings[at] = setting * HABITS + habits[np.uint32(words[at + 2])]
+        tally += _TALLY_OF[np.uint64(shape)] if at - first < _STYLE_REACH else 0
+    _add_style(settings, first, len(tokens), tally)
+
+
+@step
+def _add_style(settings: Array, first: int, stop: int, tally: int) -> None:
+    style = _style(tally) * LENGTHS * HABITS
+    for at in range(first, stop):
+        settings[np.uint64(at)] += style
 
 
 @step
 def _spelling_row(kind: int, letters: np.uint64) -> int:
     mixed = (letters + np.uint64(kind)) * BASE
-    return np.int64((mixed ^ mixed >> np.uint64(29)) * BASE >> np.uint64(64 - SPELLING_BITS))  # type: ignore[return-value]
+    return widened((mixed ^ mixed >> np.uint64(29)) * BASE >> np.uint64(64 - SPELLING_BITS))
 
 
 @step
@@ -219,16 +241,16 @@ def _spell(data: Array, token: Row, out: Array, count: int) -> int:
     """Write the rows of a word's folded prefixes, suffixes and runs of four letters from `out[count]` on."""
     if token["kind"] > tk.HASHTAG and token["kind"] != tk.HANDLE:
         return count
-    byte, end = np.int64(token["start"]), np.int64(token["end"])
+    byte, end = widened(token["start"]), widened(token["end"])
     recent, letters = NO_KEY, 0  # The last four letters, 16 bits each.
     while byte < end:
-        point = np.int64(data[np.uint64(byte)])
+        point = widened(data[np.uint64(byte)])
         if _PLAIN_LETTERS[point]:
             letter, byte = np.uint64(_PLAIN_LETTERS[point]), byte + 1
         else:
-            point, byte = character_at(data, byte, end)  # type: ignore[arg-type, assignment]
-            letter, size = extend(NO_KEY, 0, point)  # type: ignore[arg-type]
-            if size == 0 or (class_of(point) < MARK and letters + token["kind"] > 0):  # type: ignore[arg-type]
+            point, byte = character_at(data, byte, end)
+            letter, size = extend(NO_KEY, 0, point)
+            if size == 0 or (class_of(point) < MARK and letters + token["kind"] > 0):
                 continue
         recent, letters = recent << np.uint64(16) | letter & np.uint64(0xFFFF), letters + 1
         out[np.uint64(count)] = _spelling_row(_PREFIX if letters <= 4 else _INFIX, recent)
@@ -241,21 +263,11 @@ def _spell(data: Array, token: Row, out: Array, count: int) -> int:
     return count
 
 
-def spell(data: Array, tokens: Array) -> tuple[Array, Array]:
-    """The spelling rows of all these tokens, and where each token's start."""
-    return spell_some(data, tokens, np.ones(len(tokens), bool))
-
-
 @kernel
-def spell_some(data: Array, tokens: Array, wanted: Array) -> tuple[Array, Array]:
-    """`spell`, with no rows for the tokens that are not `wanted`."""
-    chosen, starts = np.empty(len(tokens) + 1, np.int64), np.zeros(len(tokens) + 1, np.int64)
-    count = size = 0
-    for at in range(len(tokens)):
-        chosen[np.uint64(count)], count = at, count + wanted[at]
-    rows = np.empty(count * _MOST_SPELLING_ROWS, np.int32)  # Pages that stay unused cost nothing.
-    for at in chosen[:count]:
-        starts[at + 1] = size = _spell(data, tokens[at], rows, size)
-    for at in range(len(tokens)):
-        starts[at + 1] = max(starts[at], starts[at + 1])
-    return rows[:size], starts
+def spell(data: Array, tokens: Array, chosen: Array) -> tuple[Array, Array]:
+    """The spelling rows of the `chosen` tokens, and where each one's start."""
+    rows = np.empty(len(chosen) * _MOST_SPELLING_ROWS, np.int32)
+    starts = np.zeros(len(chosen) + 1, np.int64)
+    for index in range(len(chosen)):
+        starts[index + 1] = _spell(data, tokens[np.uint64(chosen[index])], rows, starts[index])
+    return rows[: starts[-1]], starts

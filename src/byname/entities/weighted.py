@@ -46,21 +46,20 @@ class WeightedModel(EntityModel):
             np.float32
         )
         self.lookups = Lookups.of(words, profiles, habits, pairs, gazetteers)
-        self._tables = table, tuple(Transitions.of(self.transitions)), Signatures.usual().table
+        moves, signatures = tuple(Transitions.of(self.transitions)), Signatures.usual().table
+        self._tables = tuple(self.lookups.layout), *self.lookups[1:], own, table, moves, signatures
 
     def scan(self, batch: Batch) -> Array:
-        layout, *tables = self.lookups
-        return find_entities(
-            batch.text.data, *tokenize(batch.text), tuple(layout), *tables, self.own, *self._tables
-        )
+        rows, bounds = tokenize(batch.text)
+        return find_entities(batch.text.data, rows, bounds, *self._tables)
 
     def group_scores(self, texts: Texts) -> dict[str, Array]:
         """What each group of features adds to each label at each token: float (tokens, labels)."""
         tokens, table = tokenize(texts), self.arrays["table"][:, : PLACES * len(self.labels)]
-        rows = traits.token_rows(self.lookups, *tokens, line_bounds(tokens.rows))
+        rows = traits.token_rows(self.lookups, *tokens).T
         groups = np.array(traits.GROUPS)
         sums = {name: table[rows[:, groups == name]].sum(1) for name in dict.fromkeys(traits.GROUPS)}
-        spelling, starts = traits.spell(texts.data, tokens.rows)
+        spelling, starts = traits.spell(texts.data, tokens.rows, np.arange(len(rows)))
         sums["affix"] = np.diff(np.insert(table[spelling].cumsum(0), 0, 0, axis=0)[starts], axis=0)
         profile = (rows[:, 0] - self.lookups.layout.words) // traits.ROWS_A_PROFILE
         sums["term"] -= sums["affix"] * ((profile > traits.BEYOND) & (profile < self.own))[:, None]

@@ -14,6 +14,7 @@ from byname.evaluation.scores import Score
 from byname.formats.sources import open_text
 from byname.tagging.model import Model
 from byname.tagging.sources import frames_of
+from byname.tagging.tables import mention_lists
 from byname.text.posts import Mention
 
 
@@ -77,8 +78,6 @@ def predict(
     model: Model, key: dict[str, KeyedPost], posts: Iterable[pl.DataFrame], **options: Any
 ) -> dict[str, list[Mention]]:
     """The model's mentions in each of the key's posts, when `posts` are tagged in order."""
-    from byname.tagging.tables import mention_lists
-
     said: dict[str, list[Mention]] = {}
     for frame, table in model.tag_batches(posts, **options):
         for name, text, mentions in zip(

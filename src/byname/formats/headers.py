@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from byname.formats.rows import FrameRows, Refuse, Wanted
-from byname.formats.sources import mend
+from byname.text.posts import mend
 
 # Titles and export details take a few rows; no real preamble is this long.
 HEAD_ROWS = 50

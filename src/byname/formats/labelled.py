@@ -13,8 +13,9 @@ from typing import Any
 from byname.errors import BynameError
 from byname.formats.conll import check_tags, read_conll, spans_of
 from byname.formats.messages import Message, Span
-from byname.formats.sources import Source, expand, mend, name_of, open_text
+from byname.formats.sources import Source, expand, name_of, open_text
 from byname.text.folding import fold
+from byname.text.posts import mend
 
 Labelled = Source | Iterable[Source | Message | Mapping[str, Any]]
 """A path, or an iterable of paths, of `Message`s, or of dicts shaped like the JSON lines."""

@@ -77,9 +77,8 @@ def post_objects(posts: pl.DataFrame, mentions: pl.DataFrame) -> pl.Series:
     )
     objects = pl.DataFrame([posts["id"], pl.Series("mentions", lists)]).to_struct().struct.json_encode()
     if "zone" in mentions.columns:
-        objects = objects.str.replace_all(
-            ',"zone":null', "", literal=True
-        )  # In a string, quotes are escaped.
+        # This cannot touch a string, whose quotes are escaped.
+        objects = objects.str.replace_all(',"zone":null', "", literal=True)
     if kept := _kept(posts, ["id", "mentions"]):
         parts = [part for column in kept for part in (f",{json.dumps(column.name)}:", as_json(column))]
         whole = pl.concat_str([pl.lit(part) for part in (objects.str.strip_suffix("}"), *parts, "}")])

@@ -16,7 +16,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from byname.formats.sources import mend
+from byname.text.posts import mend
 
 # A value from JSON that is carried to the output keeps its spelling, whatever its type in other records.
 RAW_JSON = pl.Struct({"json": pl.String})

@@ -3,7 +3,6 @@
 import codecs
 import io
 import os
-import re
 import select
 import stat
 import sys
@@ -17,6 +16,7 @@ from typing import IO, Any, NamedTuple, cast
 import numpy as np
 
 from byname.errors import BynameError
+from byname.text.posts import SURROGATE
 
 Source = str | PathLike[str]
 
@@ -53,7 +53,6 @@ _ZSTD_WINDOW_LOG = 31  # Reddit's dumps are written with --long=31.
 # Ordinary ASCII can pass for any of these.
 _SEVEN_BIT = ("hz", "utf-7", "iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr")
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _MARK = "byname.mark"
 codecs.register_error(_MARK, lambda error: ("\udcff", cast(UnicodeDecodeError, error).end))
 
@@ -207,14 +206,9 @@ def _codec(encoding: str) -> str:
 
 def undecoded(text: str) -> str | None:
     """The problem, if `text` came from bytes that its file's encoding does not allow."""
-    if text.isascii() or not _SURROGATE.search(text):
+    if text.isascii() or not SURROGATE.search(text):
         return None
     return "some bytes here do not fit the file's encoding; name the right one with --encoding"
-
-
-def mend(text: str) -> str:
-    """Replace each half of an emoji with U+FFFD, which keeps offsets."""
-    return _SURROGATE.sub("\ufffd", text)
 
 
 def count_lines(text: str | bytes) -> int:

@@ -18,7 +18,7 @@ from byname.formats.sources import COMPRESSED_SUFFIXES, Source, first_line, form
 Write = Callable[[pl.DataFrame], None]
 
 # What a spreadsheet would run on opening a CSV file, after OWASP's list. A signed number is no formula.
-_FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
+_FORMULA = r"(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 _NUMBER = r"^[+-][0-9]+(?:\.[0-9]+)?$"
 _SHEET_ROWS = 1_048_576
 _CELL_CHARACTERS = 32_767
@@ -142,8 +142,13 @@ def _flat(frame: pl.DataFrame) -> pl.DataFrame:
 
 def _inert(frame: pl.DataFrame) -> pl.DataFrame:
     cell = pl.col(pl.String)
-    runs = cell.str.contains(_FORMULA) & ~cell.str.contains(_NUMBER)
+    runs = cell.str.contains(f"^{_FORMULA}") & ~cell.str.contains(_NUMBER)
     return frame.with_columns(pl.when(runs).then("'" + cell).otherwise(cell).name.keep())
+
+
+def unguarded(cell: str) -> str:
+    """A cell without the apostrophe that `as_csv` puts before what looks like a formula."""
+    return re.sub(f"^'(?={_FORMULA})", "", cell)
 
 
 def as_csv(frame: pl.DataFrame, *, separator: str = ",", header: bool = True) -> bytes:

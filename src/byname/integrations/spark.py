@@ -140,12 +140,7 @@ def train(
         yield pa.record_batch({"shard": [pickle.dumps(shard)]})
 
     shards = labelled.mapInArrow(count_partition, "shard binary").collect()
-    model = empty.merge(*(pickle.loads(row.shard) for row in shards))
-    if not model.labels:
-        raise BynameError("the labelled messages hold no entity to learn from")
-    if unknown := set(precedence) - set(model.labels):
-        raise BynameError(f"precedence names {min(unknown)!r}, but the types are {', '.join(model.labels)}")
-    return model
+    return empty.merge(*(pickle.loads(row.shard) for row in shards)).checked()
 
 
 @lru_cache(maxsize=2)

@@ -1,6 +1,5 @@
 """A user's decisions about names, and `corrections.csv`, where a model's folder keeps them."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,17 +21,7 @@ _COLUMNS = {
     "product": ("product",),
     "everywhere": ("everywhere",),
 }
-_TRUTH = {
-    "yes": True,
-    "y": True,
-    "true": True,
-    "1": True,
-    "no": False,
-    "n": False,
-    "false": False,
-    "0": False,
-}
-_GUARD = re.compile(r"^'(?=[=+\-@＝＋－＠])")  # Keeps a spreadsheet from running a cell.
+_TRUTH = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
 
 Decision = Literal["accept", "reject", "reassign"]
 
@@ -162,7 +151,9 @@ def _rows(path: Path) -> list[dict[str, str | None]]:
 
 
 def _correction(row: Mapping[str, str | None]) -> Correction:
-    name, decision, product, everywhere = (_GUARD.sub("", row.get(column) or "") for column in _COLUMNS)
+    from byname.formats.writers import unguarded
+
+    name, decision, product, everywhere = (unguarded(row.get(column) or "") for column in _COLUMNS)
     if everywhere and everywhere.lower() not in _TRUTH:
         raise BynameError(f"everywhere must be yes, no or empty, not {everywhere[:40]!r}")
     return Correction(name, cast(Decision, decision.lower()), product or None, _TRUTH.get(everywhere.lower()))

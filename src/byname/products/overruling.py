@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from byname.kernels import Array, kernel, step
+from byname.kernels import Array, kernel, step, widened
 from byname.products.catalog import Catalog
 from byname.products.corrections import Correction
 from byname.products.names import Census, Name, grouped, name_key, pooled
+from byname.tagging.model import ROUNDING
 from byname.text.phrases import Phrases, phrase_keys
 from byname.text.posts import FOUND, NO_LABEL
 from byname.text.tokens import Tokens
@@ -68,7 +69,7 @@ class Overrules:
             Phrases.of([*names, *(name for name, _ in branded)]),
             np.array([*rules, *(rule for _, rule in branded)], _RULE),
             np.append(brands, -1).astype(np.int32),
-            threshold - 0.0005,  # Scores are shown, and compared, to three places.
+            threshold - ROUNDING,
         )
 
     def spot(self, tokens: Tokens) -> Array:
@@ -100,7 +101,7 @@ def _is_beside(found: Array, index: int, span: Array, brands: Array, data: Array
     """Whether a span only adds a word to the mention at `index`, as a chassis code does to a model's name."""
     if not 0 <= index < len(found):
         return False
-    row = found[index - np.int64(found[index]["rank"])]  # An alternative stands for its mention.
+    row = found[index - widened(found[index]["rank"])]  # An alternative stands for its mention.
     gap = min(row["end"], span["end"])
     adjoins = row["post"] == span["post"] and max(row["start"], span["start"]) == gap + 1
     same_brand = row["label"] != NO_LABEL and brands[row["label"]] == brands[span["label"]]

@@ -7,9 +7,7 @@ import polars as pl
 from byname.errors import BynameError
 from byname.products.model import ProductModel
 from byname.tagging.model import Model
-
-Tagged = tuple[pl.DataFrame, pl.DataFrame]
-"""A frame of posts, and the table of their mentions."""
+from byname.tagging.tables import Tagged
 
 
 def about(tagged: Iterable[Tagged], model: Model, products: Sequence[str]) -> Iterator[Tagged]:

@@ -9,8 +9,8 @@ from byname.products.counting import name_keys, spelling
 from byname.products.model import ProductModel
 from byname.progress import stage
 from byname.report.excerpts import REACH
-from byname.report.selection import Tagged
 from byname.tagging.model import Model
+from byname.tagging.tables import Tagged
 
 EXAMPLES = 20
 """The most posts kept for one subject."""

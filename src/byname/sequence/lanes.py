@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
-from byname.kernels import Array, step
+from byname.kernels import Array, step, widened
 
 LANES = 16
 _CACHE_LINE = 64
@@ -47,7 +47,7 @@ def widen(table: Array, padding: float = 0) -> Array:
 def aligned_empty(rows: int, width: int, dtype: Any) -> Array:
     """An unfilled table that starts on a cache line. A vector that straddles two costs two reads."""
     spare = np.empty(rows * width + _CACHE_LINE, dtype)
-    skip = -np.int64(spare.ctypes.data) % _CACHE_LINE // spare.itemsize
+    skip = -widened(spare.ctypes.data) % _CACHE_LINE // spare.itemsize
     return spare[skip : skip + rows * width].reshape((rows, width))
 
 
@@ -120,6 +120,17 @@ def larger(_: Any, left: Any, right: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
 
     return _lanes(_lanes, _lanes), generate
+
+
+@_operation
+def shifted(_: Any, values: Any) -> Any:
+    """Each value in the next lane, and the last in the first."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        sources = ir.VectorType(ir.IntType(32), LANES)([(lane - 1) % LANES for lane in range(LANES)])
+        return builder.shuffle_vector(*arguments, *arguments, sources)
+
+    return _lanes(_lanes), generate
 
 
 def _reduction(name: str, *opening: Any) -> Any:

@@ -1,8 +1,8 @@
 """The one decoder: the best labels for a sequence, and how sure each span of them is.
 
 Label 0 is the usual one, and stands at both ends of a sequence. `advance`, `trace_back` and
-`span_probability` are for kernels, and take a sequence's `leads`: float32 (positions, padded(labels - 1)), each other label's score less label 0's,
-in nats. Label `l` is column `l - 1`. `decode` does a whole batch from Python.
+`span_probability` are for kernels. They take a sequence's `leads`, float32 (positions, padded(labels - 1)):
+each other label's score less label 0's, in nats, with label `l` in column `l - 1`.
 """
 
 import math
@@ -12,31 +12,21 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import register_jitable
 
-from byname.kernels import Array, kernel, step
-from byname.sequence.lanes import (
-    LANES,
-    above,
-    aligned,
-    aligned_empty,
-    exp,
-    larger,
-    largest,
-    load,
-    spread,
-    store,
-    total,
-    widen,
-)
+from byname.kernels import Array, kernel, step, widened
+from byname.sequence import lanes
+from byname.sequence.lanes import LANES, above, exp, larger, load, shifted, spread, store, widen
 
 # The score of a transition that may never happen. Finite, so that differences are never NaN.
 FORBIDDEN = -1e9
 # Odds against the chosen path that are too small to follow up.
 NEGLIGIBLE = 1e-4
 _SUREST = 30.0  # Nats beyond which odds are not told apart, so that their products fit a float32.
+_BANDS = 3  # A span goes on from a label to itself or to one of the next two: from B or I, to I or L.
+_ZERO = np.float32(0)
 
 
 class Transitions(NamedTuple):
-    """Each transition's score less that of staying at label 0, with a row for each label."""
+    """Each transition's score less that of staying at label 0."""
 
     out_of: Array
     """From the row's label to each column's."""
@@ -44,8 +34,9 @@ class Transitions(NamedTuple):
     """From each column's label to the row's."""
     odds_out_of: Array
     odds_into: Array
-    squares: Array
-    """`out_of` without label 0, cut into squares of LANES labels, each square a row."""
+    bands: Array
+    """In row `d`, into each column's label from the one `d` lanes before. The last row holds the lead that a
+    label needs before any other way out of it can beat the way out of label 0."""
 
     @staticmethod
     def of(scores: Array) -> "Transitions":
@@ -53,68 +44,80 @@ class Transitions(NamedTuple):
         leads = scores - scores[0, 0]
         out_of, into = (widen(table[:, 1:], FORBIDDEN) for table in (leads, leads.T))
         odds = (np.exp(np.minimum(table, _SUREST)) for table in (out_of, into))
-        side = out_of.shape[1] // LANES
-        squares = widen(out_of[1:].T, FORBIDDEN).reshape(side, LANES, side, LANES).transpose(0, 2, 3, 1)
-        return Transitions(*map(aligned, (out_of, into, *odds, squares.reshape(side * side, -1))))
+        bands, others = np.full((_BANDS + 1, len(leads) - 1), FORBIDDEN), leads[1:].copy()
+        for band in range(_BANDS):
+            [columns] = np.nonzero(np.arange(len(others)) % LANES >= band)
+            bands[band, columns] = others[columns - band, columns + 1]
+            others[columns - band, columns + 1] = FORBIDDEN
+        bands[_BANDS] = np.where(others > FORBIDDEN / 2, leads[0] - others, -FORBIDDEN).min(axis=1)
+        bands = np.vstack([widen(bands[:_BANDS], FORBIDDEN), widen(bands[_BANDS:], np.inf)])
+        return Transitions(*map(lanes.aligned, (out_of, into, *odds, bands)))
 
 
 class Trellis(NamedTuple):
-    """Room for decoding one sequence. Scores are less label 0's at the position before, so they stay small."""
+    """Room for decoding one sequence."""
 
     best: Array
-    """As wide as the leads: the score of the best path to each label at each position."""
-    usual: Array
-    """The same for label 0."""
+    """As wide as the leads: the score of the best path to each label, less that of the best to label 0."""
     path: Array
 
 
 @register_jitable  # type: ignore[untyped-decorator]
 def empty_trellis(length: int, width: int) -> Trellis:
-    best = aligned_empty(max(length, 2), width, np.float32)
-    return Trellis(best, np.empty(length, np.float32), np.empty(length, np.int32))
-
-
-@step
-def _best_sum(left: Array, row: int, right: Array, right_row: int) -> float:
-    """The largest value of `left[row] + right[right_row]`."""
-    most = load(left, row, 0) + load(right, right_row, 0)
-    for column in range(LANES, left.shape[1], LANES):
-        most = larger(load(left, row, column) + load(right, right_row, column), most)
-    return largest(most)  # type: ignore[no-any-return]
+    return Trellis(lanes.aligned_empty(length + 2, width, np.float32), np.empty(length + 1, np.int32))
 
 
 @step
 def advance(leads: Array, at: int, transitions: Transitions, trellis: Trellis) -> None:
-    """Viterbi's step to position `at`. Each step waits for the last, so other work between them is free."""
-    best, last, square = trellis.best, np.uint64(at - 1), 0
-    usual = trellis.usual[last] if at else np.float32(0)
-    for column in range(0, leads.shape[1], LANES):
-        reach = load(transitions.out_of, 0, column) + spread(usual)
-        for row in range(0, leads.shape[1] if at else 0, LANES):
-            for lane in range(LANES):
-                onward = load(transitions.squares, square, LANES * lane)
-                reach = larger(spread(best[last, np.uint64(row + lane)]) + onward, reach)
-            square += 1
-        store(best, at, column, reach + (load(leads, at, column) - spread(usual)))
-    closing = _best_sum(best, at - 1, transitions.into, 0) - usual if at else np.float32(0)
-    trellis.usual[np.uint64(at)] = max(closing, np.float32(0))
+    """Viterbi's step to position `at`. It leaves in `path[at]` the best label to come before a label 0 there.
+
+    Most labels trail label 0 so far that only their bands are worth following.
+    """
+    best, bands, width = trellis.best, transitions.bands, leads.shape[1]
+    for column in range(0, width, LANES):
+        reach = load(transitions.out_of, 0, column)
+        if at:
+            last = load(best, np.uint64(at - 1), column)
+            reach = larger(last + load(bands, 0, column), reach)
+            reach = larger(shifted(last) + load(bands, 1, column), reach)
+            reach = larger(shifted(shifted(last)) + load(bands, 2, column), reach)
+        store(best, at, column, reach + load(leads, at, column))
+    usual, closer = _ZERO, 0
+    for source in range(0, width if at else 0, LANES):
+        rivals = above(load(best, np.uint64(at - 1), source), load(bands, _BANDS, source))
+        while rivals:
+            rival, rivals = np.uint64(source + trailing_zeros(rivals)), rivals & rivals - 1
+            lead = best[np.uint64(at - 1), rival]
+            for column in range(0, width, LANES):
+                onward = spread(lead) + load(transitions.out_of, rival + np.uint64(1), column)
+                store(best, at, column, larger(onward + load(leads, at, column), load(best, at, column)))
+            if lead + transitions.into[0, rival] > usual:
+                usual, closer = lead + transitions.into[0, rival], widened(rival) + 1
+    for column in range(0, width if closer else 0, LANES):
+        store(best, at, column, load(best, at, column) - spread(usual))
+    trellis.path[np.uint64(at)] = closer
 
 
 @step
 def trace_back(length: int, transitions: Transitions, trellis: Trellis) -> None:
     """Write the best labels into `trellis.path`, after `advance` has been through the sequence."""
-    best, label, closes = trellis.best, 0, True
+    label, closer = 0, -1
     for at in range(length - 1, -1, -1):
-        before, usual = 0, trellis.usual[np.uint64(at)]
-        if label or closes:
-            most = _best_sum(best, at, transitions.into, label)
-            if most > usual + (transitions.out_of[0, np.uint64(label - 1)] if label else np.float32(0)):
-                for column in range(0, best.shape[1], LANES):
-                    sums = load(best, at, column) + load(transitions.into, label, column)
-                    equal = above(spread(most), sums) ^ 2**LANES - 1
-                    before = column + 1 + trailing_zeros(equal) if equal else before
-        label, closes = before if before < len(transitions.into) else 0, usual > 0
+        before = _best_before(label, at, transitions, trellis.best) if label or closer < 0 else closer
+        label, closer = before, trellis.path[np.uint64(at)]
         trellis.path[np.uint64(at)] = label
+
+
+@step
+def _best_before(label: int, at: int, transitions: Transitions, best: Array) -> int:
+    """The label at position `at` from which `label` is best reached."""
+    before, most = 0, transitions.out_of[0, np.uint64(label - 1)] if label else _ZERO
+    for column in range(0, best.shape[1], LANES):
+        sums = load(best, at, column) + load(transitions.into, label, column)
+        top = lanes.largest(sums)
+        if top > most:
+            before, most = column + 1 + trailing_zeros(~above(spread(top), sums)), top
+    return before if before < len(transitions.into) else 0
 
 
 @step
@@ -125,7 +128,7 @@ def span_probability(
 
     It uses two rows of `trellis.best`, for each label's odds against the path's own.
     """
-    best, _, path = trellis
+    best, path = trellis
     odds, before = transitions.odds_out_of, path[start - 1] if start else 0
     usual = 0.0  # The odds of label 0.
     for at in range(start, end):
@@ -153,7 +156,7 @@ def span_probability(
 def _odds(transitions: Transitions, before: int, label: int) -> float:
     if label:
         return transitions.odds_out_of[before, label - 1]  # type: ignore[no-any-return]
-    return transitions.odds_into[0, before - 1] if before else 1.0  # type: ignore[no-any-return]
+    return transitions.odds_into[0, before - 1] if before else 1.0
 
 
 @step
@@ -162,7 +165,7 @@ def _arriving(transitions: Transitions, best: Array, row: int, usual: float, lab
     odds = spread(0)
     for column in range(0, best.shape[1], LANES):
         odds = odds + load(best, row, column) * load(transitions.odds_into, label, column)
-    return total(odds) + usual * _odds(transitions, 0, label)  # type: ignore[no-any-return]
+    return lanes.total(odds) + usual * _odds(transitions, 0, label)  # type: ignore[no-any-return]
 
 
 def decode(scores: Array, bounds: Array, transitions: Transitions) -> tuple[Array, Array]:

@@ -6,14 +6,14 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from byname.products.corrections import Decision
 from byname.tagging.model import MAX_ALTERNATIVES
-from byname.text.posts import utf8
+from byname.text.posts import mend
 
 MAX_POSTS = 10_000
 
 
 def _whole(value: Any) -> Any:
     """Half an emoji becomes U+FFFD, as it does in files."""
-    return utf8(value).decode() if isinstance(value, str) else value
+    return mend(value) if isinstance(value, str) else value
 
 
 Text = Annotated[str, BeforeValidator(_whole)]

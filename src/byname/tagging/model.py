@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 Frame = TypeVar("Frame")
 
 MAX_ALTERNATIVES = 20
+ROUNDING = 0.0005
+"""Scores are shown to three places, and one that is shown as the threshold passes it."""
 
 
 class Model(ABC):
@@ -195,9 +197,7 @@ class Model(ABC):
             )
         if threshold is not None and not 0 <= threshold <= 1:
             raise BynameError(f"threshold must be between 0 and 1, not {threshold}")
-        return (
-            self.threshold if threshold is None else threshold
-        ) - 0.0005  # Scores are shown to three places.
+        return (self.threshold if threshold is None else threshold) - ROUNDING
 
     @cached_property
     def _label_table(self) -> "pl.DataFrame":

@@ -9,9 +9,12 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from byname.kernels import Array, kernel
+from byname.kernels import Array, kernel, widened
 from byname.text.offsets import count_characters
 from byname.text.posts import BODY, FOUND, NO_LABEL, ZONES, Alternative, Mention, Texts
+
+Tagged = tuple[pl.DataFrame, pl.DataFrame]
+"""A frame of posts, and the table of their mentions."""
 
 
 @kernel
@@ -34,7 +37,7 @@ def _gather(data: Array, found: Array) -> tuple[Array, Array]:
         offsets[index + 1] = offsets[index] + row["end"] - row["start"]
     gathered, size = np.empty(offsets[-1], np.uint8), 0
     for row in found:
-        at = np.int64(row["start"])
+        at = widened(row["start"])
         while at < row["end"]:
             gathered[np.uint64(size)] = data[np.uint64(at)]
             size, at = size + 1, at + 1
@@ -71,8 +74,8 @@ def mention_table(
     return pl.DataFrame(columns)
 
 
-def whole_table(ids: pl.Series, tagged: Iterable[tuple[pl.DataFrame, pl.DataFrame]]) -> pl.DataFrame:
-    """One table from those of a frame's slices, with each mention's post as its id and its place in the frame."""
+def whole_table(ids: pl.Series, tagged: Iterable[Tagged]) -> pl.DataFrame:
+    """One table from those of a frame's slices, with the id and the position of each mention's post."""
     tables, places, done = [], [], 0
     for frame, table in tagged:
         tables.append(table)

@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 from numba.extending import overload
 
-from byname.kernels import Array, step
+from byname.kernels import Array, step, widened
 
 SPACE, NEWLINE, SYMBOL, PICTURE, SYLLABLE, MARK, LOWER, UPPER, DIGIT = range(9)
 """Classes of character. Those from MARK up continue a word."""
@@ -83,7 +83,7 @@ def _entry(index: int) -> int:
 def _compiled_entry(index):  # type: ignore[no-untyped-def]
     """Build the table only while compiling: cached kernels carry it inside them."""
     table = _table()
-    look_up: Callable[[int], np.int64] = lambda index: np.int64(table[index])  # noqa: E731
+    look_up: Callable[[int], int] = lambda index: widened(table[index])  # noqa: E731
     return look_up
 
 
@@ -110,4 +110,4 @@ def extend(key: np.uint64, size: int, point: int) -> tuple[np.uint64, int]:
 def folded_symbol(point: int) -> int:
     """A symbol's plain form: the apostrophe for ’, the hyphen for –."""
     key, size = extend(NO_KEY, 0, point)
-    return np.int64(key) if size == 1 else point  # type: ignore[return-value]
+    return widened(key) if size == 1 else point

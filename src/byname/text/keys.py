@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from byname.kernels import Array, kernel, step
+from byname.kernels import Array, kernel, step, widened
 
 _SCRAMBLE = np.uint64(0xD6E8FEB86659FD93)
 _HALF = np.uint64(32)
@@ -56,7 +56,7 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
 @step
 def prepare_find(table: Array, key: np.uint64) -> None:
     """Call this AHEAD turns of a loop before `find`, whose time is otherwise spent waiting for memory."""
-    prefetch(table, np.int64(scramble(key) & np.uint64(len(table) - 1)))
+    prefetch(table, widened(scramble(key) & np.uint64(len(table) - 1)))
 
 
 @step
@@ -72,7 +72,7 @@ def slot_of(table: Array, key: np.uint64) -> np.uint64:
 @step
 def find(table: Array, key: np.uint64) -> int:
     """The key's position in the array that the table was built from, or -1."""
-    return np.int64(table[slot_of(table, key), 1]) - 1  # type: ignore[return-value]
+    return widened(table[slot_of(table, key), 1]) - 1
 
 
 def key_table(keys: Array, room: int = 0) -> Array:

@@ -8,7 +8,7 @@ from html.entities import name2codepoint
 
 import numpy as np
 
-from byname.kernels import Array, rare_step, step
+from byname.kernels import Array, rare_step, step, widened
 from byname.text.folding import BASE, NO_KEY, key_of
 
 NOT_A_TAG, INLINE, BLOCK, QUOTATION, HIDDEN = range(5)
@@ -58,13 +58,13 @@ def _look_up(lexicon: Array, key: np.uint64) -> int:
             low = middle + 1
         else:
             high = middle
-    return np.int64(lexicon[low, 1]) if lexicon[low, 0] == key else 0  # type: ignore[return-value]
+    return widened(lexicon[low, 1]) if lexicon[low, 0] == key else 0
 
 
 @step
 def byte_at(data: Array, at: int, end: int) -> int:
     """The byte at `at`, or 0 past the end of the post."""
-    return np.int64(data[np.uint64(at)]) if at < end else 0  # type: ignore[return-value]
+    return widened(data[np.uint64(at)]) if at < end else 0
 
 
 @step

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from byname.kernels import Array, kernel, step
+from byname.kernels import Array, kernel, step, widened
 from byname.text.octets import EACH_BYTE, TOP_BITS, octet_within
 
 
@@ -27,5 +27,5 @@ def _characters(data: Array, start: int, end: int) -> int:
     for at in range(start, end, 8):
         octet = octet_within(data, at, end)
         continuations = (octet & ~(octet << np.uint64(1)) & TOP_BITS) >> np.uint64(7)
-        count -= int(np.int64(continuations * np.uint64(EACH_BYTE) >> np.uint64(56)))
+        count -= widened(continuations * np.uint64(EACH_BYTE) >> np.uint64(56))
     return count

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byname.kernels import Array, kernel, rare_step, step
+from byname.kernels import Array, kernel, rare_step, step, widened
 from byname.text.folding import NO_KEY
 from byname.text.keys import AHEAD, find, key_table, prepare_find
 from byname.text.posts import Texts
@@ -153,7 +153,7 @@ def _match_from(
         head = rows[np.uint64(first)]
         key, shape, last, depth = head["key"], head["shape"], first + 1, 0
         limit = min(len(rows), first + _LONGEST) if starts[place] & WITH_NEXT else last
-        spelled, shapes = starts[place] & ALONE != 0, np.int64(shape)
+        spelled, shapes = starts[place] & ALONE != 0, widened(shape)
         while True:
             phrase = find(table, key) if spelled and depth == 0 else -1
             if phrase >= 0 and (last == first + 1 or is_prefix(prefixes, head["key"], head["shape"])):

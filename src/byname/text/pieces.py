@@ -11,7 +11,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import register_jitable
 
-from byname.kernels import Array, rare_step, step
+from byname.kernels import Array, rare_step, step, widened
 from byname.text.folding import BASE, NO_KEY
 from byname.text.octets import EACH_BYTE, TOP_BITS, octet_at
 from byname.text.tokens import (
@@ -37,9 +37,8 @@ _LOW_BITS, _SPACES = np.uint64(EACH_BYTE * 0x7F), np.uint64(EACH_BYTE * 0x20)
 _FROM_A, _PAST_Z, _FROM_0, _PAST_9 = (np.uint64(EACH_BYTE * (0x80 - ord(character))) for character in "a{0:")
 _FIRST_TOP, _BYTE, _GATHER_TOPS = np.uint64(0x80), np.uint64(0xFF), np.uint64(0x0002040810204081)
 _POWERS = np.array([pow(int(BASE), size, 2**64) for size in range(9)], np.uint64)
-_SIZE, _KIND, _SHAPE, _GAP, _INITIAL = (
-    8 * (TOKEN.fields[name][1] - 16) for name in ("size", "kind", "shape", "gap", "initial")
-)
+_BIT_OF = {name: 8 * place[1] % 64 for name, place in dict(TOKEN.fields or {}).items()}  # In its uint64.
+_SIZE, _KIND, _SHAPE, _GAP, _INITIAL = (_BIT_OF[name] for name in ("size", "kind", "shape", "gap", "initial"))
 
 
 def _symbols(characters: str) -> np.uint64:
@@ -112,7 +111,7 @@ def _list_pieces(data: Array, start: int, length: int, marks: Array, octets: Arr
     for block in range(0, length, 8):
         marked = octet_at(marks, block)
         while marked:
-            at, index = start + 8 * block + 1 + np.int64(trailing_zeros(marked)), np.uint64(count)
+            at, index = start + 8 * block + 1 + widened(trailing_zeros(marked)), np.uint64(count)
             octets[0, index], octets[1, index], octets[2, index] = (
                 at,
                 octet_at(data, at),
@@ -131,7 +130,7 @@ def _run(octet: np.uint64, key: np.uint64) -> tuple[int, np.uint64, int, int, in
     letters, digits = _letters_and_digits(octet)
     breaks = ~(letters | digits) & TOP_BITS
     taken = ((breaks & -breaks) >> np.uint64(7)) - np.uint64(1)
-    size: int = np.int64(trailing_zeros(breaks)) >> 3  # type: ignore[assignment]
+    size = widened(trailing_zeros(breaks)) >> 3
     aligned = np.uint64((64 - 8 * size) & 63)  # Leading zeros add nothing to a key.
     folded = ((octet | _SPACES) & taken) << aligned
     key *= _POWERS[np.uint64(size)]
@@ -140,7 +139,7 @@ def _run(octet: np.uint64, key: np.uint64) -> tuple[int, np.uint64, int, int, in
     small = octet << np.uint64(2)
     lower, upper, digits = letters & small & taken, letters & ~small & taken, digits & taken
     first, rest = _has(lower, upper, digits, _FIRST_TOP), _has(lower, upper, digits, ~_FIRST_TOP)
-    return size, key, first, rest, HAS_DIGIT if np.int64(digits << aligned) < 0 else 0
+    return size, key, first, rest, HAS_DIGIT if widened(digits << aligned) < 0 else 0
 
 
 @step
@@ -156,14 +155,14 @@ def _among(symbols: np.uint64, byte: int) -> bool:
 
 @step
 def _describe(octets: Array, index: np.uint64, fields: Array) -> None:
-    start, octet, after = np.int64(octets[0, index]), octets[1, index], index + np.uint64(1)
+    start, octet, after = widened(octets[0, index]), octets[1, index], index + np.uint64(1)
     size, key, first, rest, last = _run(octet, NO_KEY)
     more, key, ninth, later, later_last = _run(octets[2, index] & -np.uint64(size == 8), key)
     shape = word_shape(first, rest | ninth | later, later_last if more else last)
-    byte, second = np.int64(octet) & 255, np.int64(octet) >> 8 & 255
+    byte, second = widened(octet) & 255, widened(octet) >> 8 & 255
     is_word, size = size > 0, max(size + more, 1)
-    glued = np.int64(octets[0, after]) == start + size
-    stop, beyond = np.int64(octets[1, after]) & 255, np.int64(octets[1, after]) >> 8 & 255
+    glued = widened(octets[0, after]) == start + size
+    stop, beyond = widened(octets[1, after]) & 255, widened(octets[1, after]) >> 8 & 255
     goes_on = (stop > 127) | _among(_CONTINUES, stop) | _among(_MAY_CONTINUE, stop) & (beyond >= ord("/"))
     plain_word = is_word & (size < 16) & ~(glued & goes_on)
     plain_symbol = _among(_LONE, byte) & (second != byte) & (second != ord("&"))

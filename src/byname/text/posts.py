@@ -34,15 +34,20 @@ Rows are in text order. A row of rank 0 is a mention; those of rank 1, 2, ... af
 """
 
 _MICROSECONDS_A_DAY = 86_400_000_000
-_SURROGATE = re.compile("[\ud800-\udfff]")
+SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def mend(text: str) -> str:
+    """Replace each half of an emoji with U+FFFD, which keeps every offset."""
+    return SURROGATE.sub("\ufffd", text)
 
 
 def utf8(text: str) -> bytes:
-    """Encode text, with U+FFFD for half an emoji, which keeps every offset."""
+    """Encode text, mended if need be."""
     try:
         return text.encode()
     except UnicodeEncodeError:
-        return _SURROGATE.sub("\ufffd", text).encode()
+        return mend(text).encode()
 
 
 class Texts(NamedTuple):

@@ -6,7 +6,7 @@ of them, so that part stays in the processor's cache.
 
 import numpy as np
 
-from byname.kernels import Array, kernel, step
+from byname.kernels import Array, kernel, step, widened
 from byname.text.folding import BASE, DIGIT, MARK, class_of, extend
 from byname.text.keys import prefetch
 from byname.text.markup import character_at
@@ -20,7 +20,7 @@ _FULL = 0.06  # The share of bits set beyond which halving would raise too many 
 
 
 def phrase_filters(data: Array, tokens: Tokens, lower: Array, capital: Array) -> tuple[Array, Array]:
-    """This filter and that of `sequels`. A whole phrase is marked in `lower` case, with a `capital`, or both."""
+    """This filter and that of `sequels`. Each whole phrase is marked in `lower` case, `capital` or both."""
     size = 1 << (len(lower) * _BYTES_PER_PHRASE + 1024).bit_length()
     prefixes, sequels = np.zeros(2 * size, np.uint8), np.zeros(size // 8, np.uint64)
     _mark_phrases(data, tokens.rows, tokens.bounds, lower, capital, prefixes, sequels)
@@ -36,7 +36,7 @@ def _halved(bits: Array, least: int) -> Array:
 
 @step
 def _mark_of(prefixes: Array, key: np.uint64, shape: int) -> np.uint64:
-    """A byte's place times 256, plus two of its bits. The parts' sizes are powers of two, the smaller first."""
+    """A byte's place times 256, plus two of its bits. The parts' sizes are powers of two, smaller first."""
     spread, one, size = (key ^ key >> np.uint64(32)) * BASE, np.uint64(1), len(prefixes)
     plain = min(size & -size, size >> 1)
     start, room = (plain, size - plain) if shape & HAS_DIGIT else (0, plain)
@@ -54,7 +54,7 @@ def is_prefix(prefixes: Array, key: np.uint64, shape: int) -> bool:
 def prepare_test(prefixes: Array, key: np.uint64, shape: int) -> np.uint64:
     """The first half of `is_prefix`, which starts to fetch what `is_marked` will read."""
     mark = _mark_of(prefixes, key, shape)
-    prefetch(prefixes, np.int64(mark >> _EIGHT))
+    prefetch(prefixes, widened(mark >> _EIGHT))
     return mark
 
 
@@ -86,7 +86,7 @@ def _mark_phrases(
                 continue
             row, letters = rows[index], 0
             key = parted(span_key(rows, first, index), previous, row["shape"])
-            at, end = np.int64(row["start"]), np.int64(row["end"])
+            at, end = widened(row["start"]), widened(row["end"])
             while at < end:
                 point, at = character_at(data, at, end)
                 if splits and not shape:

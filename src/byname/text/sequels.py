@@ -7,7 +7,7 @@ processor's cache. Words with a digit are few in posts and many in catalogs, and
 
 import numpy as np
 
-from byname.kernels import Array, Row, step
+from byname.kernels import Array, Row, step, widened
 from byname.text.folding import BASE, NO_KEY, extend
 from byname.text.keys import prefetch
 from byname.text.tokens import HAS_DIGIT, HAS_UPPER
@@ -44,7 +44,7 @@ def whole(shape: int) -> int:
 def going_on_with(point: int) -> int:
     """The answer that a phrase goes on with this character."""
     key, size = extend(NO_KEY, 0, point)
-    return ANYTHING if size > 1 else np.int64(_ANSWERS[key]) if key < 128 else _SYMBOL
+    return ANYTHING if size > 1 else widened(_ANSWERS[key]) if key < 128 else _SYMBOL
 
 
 @step
@@ -72,7 +72,7 @@ def mark_sequel(sequels: Array, key: np.uint64, answer: int) -> None:
 @step
 def prepare_cell(sequels: Array, key: np.uint64) -> None:
     """Start to fetch what `may_start` will read."""
-    prefetch(sequels, np.int64(_cell(sequels, key)[0]))
+    prefetch(sequels, widened(_cell(sequels, key)[0]))
 
 
 @step

@@ -105,7 +105,7 @@ def _scan_posts(data: Array, offsets: Array, pieces: Pieces, rows: Array, bounds
                 elif _EMPHASIS[byte]:
                     effect, stop = markup.INLINE, at + 1
                 if effect != markup.NOT_A_TAG:
-                    # A quotation or a hidden stretch takes effect when it closes, so a stray tag hides nothing.
+                    # Quoting and hiding take effect at the closing tag, so a stray tag hides nothing.
                     if effect == markup.QUOTATION:
                         quoted_from, depth = count if depth == 0 else quoted_from, depth + 1
                     elif effect == -markup.QUOTATION and depth > 0:

@@ -8,9 +8,9 @@ from byname.errors import BynameError
 from byname.kernels import Array
 from byname.products.gren.candidates import Candidates
 from byname.products.gren.normaliser import Links
-from byname.products.gren.positives import has_digit, in_digits
 from byname.products.gren.recogniser import NO, OUT, UNKNOWN, YES
 from byname.products.gren.rewriting import Rewritten
+from byname.products.numerals import has_digit, in_digits
 from byname.text.posts import NO_LABEL
 from byname.text.tokens import SENTENCE
 

@@ -9,7 +9,8 @@ from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cdist
 
 from byname.products.catalog import Product
-from byname.products.gren.positives import in_digits, short_model
+from byname.products.gren.positives import short_model
+from byname.products.numerals import in_digits
 from byname.text.folding import fold
 
 _WORD = re.compile(r"[^\W_]+\+?")

@@ -9,11 +9,12 @@ import numpy as np
 from byname.kernels import Array
 from byname.products.catalog import Catalog
 from byname.products.explanation import Explanation
-from byname.products.gren.positives import formal_names, has_digit, model_names
+from byname.products.gren.positives import formal_names, model_names
 from byname.products.gren.recogniser import LABELS, NO, UNKNOWN, WINDOW, YES, Lexicon, Recogniser
 from byname.products.gren.rewriting import rewrite
 from byname.products.model import ProductModel
 from byname.products.names import Census
+from byname.products.numerals import has_digit
 from byname.tagging.folder import Stored
 from byname.text.folding import fold
 from byname.text.keys import find_all, key_table

@@ -15,7 +15,8 @@ from byname.products.gren.branding import Branding
 from byname.products.gren.candidates import Candidates
 from byname.products.gren.corpus import Corpus
 from byname.products.gren.matchable import Matcher
-from byname.products.gren.positives import in_digits, short_model
+from byname.products.gren.positives import short_model
+from byname.products.numerals import in_digits
 from byname.text.folding import fold
 from byname.text.posts import NO_LABEL
 

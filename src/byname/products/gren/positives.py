@@ -1,6 +1,5 @@
 """Positive names: those that the catalog itself vouches for (section 3.4.1)."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -9,15 +8,10 @@ from byname.errors import BynameError
 from byname.products.catalog import Catalog, Product
 from byname.products.gren.branding import Branding, likely_brands
 from byname.products.gren.corpus import Corpus
+from byname.products.numerals import has_digit, in_digits
 from byname.text.folding import fold
 from byname.text.keys import find_all
 from byname.text.phrases import Phrases
-
-# A lone I, V or X is far more often a letter, as in "One X".
-_ROMAN = {"ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8", "ix": "9"}
-_ENGLISH = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_DIGITS = _ROMAN | {word: str(number) for number, word in enumerate(_ENGLISH, 1)}
-_NUMERAL = re.compile(rf"\b(?:{'|'.join(_DIGITS)})\b|(?<=[a-hj-z])iii?\b")
 
 
 def discussed_brands(corpus: Corpus, catalog: Catalog) -> list[str]:
@@ -73,15 +67,6 @@ def _usages(corpus: Corpus, branding: Branding, names: list[str]) -> list[_Usage
             branding.contained(names), find_all(phrases.table, phrases.keys), strict=True
         )
     ]
-
-
-def has_digit(name: str) -> bool:
-    return any(map(str.isdigit, name))
-
-
-def in_digits(name: str) -> str:
-    """A folded name with its Roman and English numbers as digits: "galaxy siii" is "galaxy s3"."""
-    return _NUMERAL.sub(lambda numeral: _DIGITS[numeral[0]], name)
 
 
 def formal_names(product: Product) -> list[str]:

@@ -12,7 +12,8 @@ from byname.products.joint import tables
 from byname.products.joint.findings import Findings
 from byname.products.joint.grammar import CODE, Rule
 from byname.products.joint.lore import Coinage
-from byname.products.joint.words import PLUS, has_digit, split
+from byname.products.joint.words import PLUS, split
+from byname.products.numerals import has_digit
 from byname.text.tokens import FIRST_UPPER
 
 _MISSPELT, _CLIPPED = 3, 10  # The mentions from which a product's name is looked for in each state.
@@ -85,9 +86,8 @@ def _suffixed_codes(findings: Findings) -> Iterator[tuple[int, str, Rule]]:
     suffixes = {(entities.brands[entity], suffix) for entity, _, _, suffix in _model_numbers(findings)}
     for prefix, number, suffix in _unexplained_codes(findings):
         for entity in sorted(stems.get((prefix, number), ())):
-            if (
-                prefix or (entities.brands[entity], suffix) in suffixes
-            ):  # Else it is a quantity with its unit.
+            # Without either, it is a quantity with its unit.
+            if prefix or (entities.brands[entity], suffix) in suffixes:
                 yield entity, prefix + number + suffix, _VARIANT
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byname.kernels import Array, kernel, step
+from byname.kernels import Array, kernel, step, widened
 from byname.text.keys import bytes_key, chain, key_table, slot_of
 from byname.text.octets import octet_within
 from byname.text.posts import NO_CONTEXT, Batch, Texts
@@ -103,7 +103,7 @@ def _settings(
                 of_headings[count] = post
                 count += 1
                 seen[slot, 0], seen[slot, 1] = key, count
-            post["heading"] = np.int64(seen[slot, 1]) - 1
+            post["heading"] = widened(seen[slot, 1]) - 1
     return posts, data[: offsets[count]], offsets[: count + 1], of_headings[:count]
 
 
@@ -159,6 +159,6 @@ def _admit(table: Array, threads: Array, count: int, clock: int, posts: Array) -
                 threads[count]["key"] = post["thread"]
                 count += 1
                 table[slot, 0], table[slot, 1] = post["thread"], count
-            post["slot"] = np.int64(table[slot, 1]) - 1
+            post["slot"] = widened(table[slot, 1]) - 1
             threads[post["slot"]]["seen"] = clock + index
     return count

@@ -10,6 +10,8 @@ from byname.kernels import Array
 from byname.tagging.folder import Stored
 from byname.text.keys import find_all, key_table
 
+_NEGLIGIBLE = 0.01  # A count that is not worth storing.
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -123,6 +125,3 @@ class Counts:
                 keys, stored.array(f"{name}_counts", np.float32, keys.shape, within=range(2**62))
             )
         return Counts(**tallies)
-
-
-_NEGLIGIBLE = 0.01

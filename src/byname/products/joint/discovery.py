@@ -14,14 +14,14 @@ from byname.products.joint.entities import unlisted
 from byname.products.joint.findings import Findings
 from byname.products.joint.grammar import Rule
 from byname.products.joint.lore import Lore
-from byname.products.joint.words import PLUS, has_digit, split
+from byname.products.joint.words import PLUS, split
+from byname.products.numerals import has_digit
 
 _FEW = 5
 _LOYAL = 0.8  # Of the models that a brand's variant precedes, the share that are that brand's.
 _PRECEDES = 0.05  # The share of a variant's uses that precede a model.
-_PARENT = (
-    0.015  # The share of either brand's mentions in which a parent company precedes its daughter's models.
-)
+# The share of either brand's mentions in which a parent company precedes its daughter's models.
+_PARENT = 0.015
 _PLURALS = 0.15  # A product is not named in the plural this often.
 
 

@@ -13,7 +13,8 @@ import numpy as np
 from byname.kernels import Array
 from byname.products.catalog import Catalog, Product
 from byname.products.joint.tables import SILENT
-from byname.products.joint.words import TO_DIGITS, Name, Range, Words, ranges
+from byname.products.joint.words import Name, Range, Words, ranges
+from byname.products.numerals import TO_DIGITS
 from byname.text.keys import chain_all
 from byname.text.phrases import phrase_keys
 from byname.text.posts import NO_LABEL

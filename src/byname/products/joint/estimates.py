@@ -168,9 +168,8 @@ def _ages(counts: Counts, released: Array) -> tuple[Array, Array]:
         return np.ones(tables.AGES), np.ones(len(released))
     age = np.clip(posted[:, None] - years + tables.UNRELEASED, 0, tables.AGES - 1)
     observed, curve = np.bincount(age.ravel(), seen.ravel(), tables.AGES), np.ones(tables.AGES)
-    for _ in range(
-        10
-    ):  # Each year's mentions are shared among the catalog's products in proportion to the curve.
+    # Each year's mentions are shared among the catalog's products in proportion to the curve.
+    for _ in range(10):
         expected = seen.sum(axis=1, keepdims=True) * stock / (curve[age] @ stock)[:, None]
         curve = (observed + 2) / (np.bincount(age.ravel(), expected.ravel(), tables.AGES) + 2)
     mean = seen.sum(axis=1) / seen.sum() @ curve[age]

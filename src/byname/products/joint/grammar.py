@@ -6,18 +6,8 @@ from enum import IntFlag, auto
 from itertools import product as combinations
 
 from byname.products.catalog import Product
-from byname.products.joint.words import (
-    TO_DIGITS,
-    TO_ROMAN,
-    Name,
-    Range,
-    Words,
-    counters,
-    has_digit,
-    initials,
-    is_numbered,
-    split,
-)
+from byname.products.joint.words import Name, Range, Words, counters, initials, split
+from byname.products.numerals import TO_DIGITS, TO_ROMAN, has_digit, is_numbered
 from byname.text.folding import fold
 
 

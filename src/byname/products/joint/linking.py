@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byname.kernels import Array, Row, kernel, step
+from byname.kernels import Array, Row, kernel, step, widened
 from byname.products.joint import cues, tables
 from byname.products.joint.cues import CHOSEN, COVERED, OPEN, Scene
 from byname.products.joint.tables import FORUM, SILENT, SOURCES, Expecting
@@ -144,7 +144,7 @@ def _judge(
     """Weigh a form's entities in a first sweep; when noting, share the span out among them in a second."""
     total, best, likeliest = 1e-30, -1.0, -1
     for sweep in range(1 + noting):
-        entry = np.int64(form["first"])
+        entry = widened(form["first"])
         while entry < form["last"]:
             entity = expecting.entries[np.uint64(entry)]["entity"]
             expected = cues.expect(entity, expecting, scene)
@@ -165,7 +165,7 @@ def _judge(
 def _next_entry(entry: int, form: Row, entries: Array, scene: Scene) -> int:
     """The first entry from this one on that is worth weighing: a minor one needs a cue."""
     if entry >= form["minor"]:
-        last = np.int64(form["last"])
+        last = widened(form["last"])
         while entry < last and not cues.is_cued(scene, entries[np.uint64(entry)]["family"]):
             entry += 1
     return entry

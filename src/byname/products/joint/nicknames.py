@@ -19,15 +19,16 @@ from byname.products.joint.entities import Entities
 from byname.products.joint.findings import Findings
 from byname.products.joint.grammar import Rule
 from byname.products.joint.lore import Coinage, Lore
-from byname.products.joint.words import TO_DIGITS, Name, has_digit, is_numbered
+from byname.products.joint.words import Name
+from byname.products.numerals import TO_DIGITS, has_digit, is_numbered
 from byname.text.folding import key_of
 from byname.text.posts import BODY
 from byname.text.tokens import HAS_DIGIT, HAS_UPPER, SENTENCE
 
 _LEAST_USES = 5
 _NAMELIKE = 0.5  # The share of a nickname's uses that must look like mentions.
-# How often it must stand beside one product, and how only.
-_APPOSITIONS, _LOYALTY, _BRAND_LOYALTY = (3, 0.45, 0.8)
+_APPOSITIONS = 3  # How often it must stand beside one product.
+_LOYALTY, _BRAND_LOYALTY = 0.45, 0.8  # The shares of its appositions that product and its brand must have.
 _COMPANY = 0.2  # The share of nearby mentions that a product needs to claim a clipping of its name.
 _PLAUSIBLE = 0.3  # The confidence at which a nickname is worth a person's look.
 _BRACKET = np.uint64(key_of("("))

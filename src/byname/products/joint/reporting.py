@@ -5,6 +5,7 @@ import numpy as np
 from byname.kernels import Array, Row, kernel, step
 from byname.products.joint.cues import CHOSEN, OPEN
 from byname.products.joint.tables import LETTERS, SILENT
+from byname.tagging.model import ROUNDING
 from byname.text.posts import FOUND, NO_LABEL
 
 FAINT = 0.1
@@ -95,7 +96,7 @@ def _runner_up(span: Row, index: int, place: int, entities: Array, ranked: Array
     while place < ranked.shape[1]:
         other = ranked[index, place]
         is_other = other["entity"] != span["entity"] and entities[other["entity"]]["label"] != SILENT
-        if span["leader"] < 0 and other["rate"] >= 0.0005 and is_other:
+        if span["leader"] < 0 and other["rate"] >= ROUNDING and is_other:
             break
         place += 1
     return place

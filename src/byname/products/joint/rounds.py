@@ -26,9 +26,8 @@ from byname.text.posts import BODY
 from byname.text.tokenizer import tokenize
 from byname.text.tokens import Tokens
 
-_PURE = (
-    0.8  # Surfaces that are names this often show how names are used; a doubtful one would teach its doubt.
-)
+# Surfaces that are names this often show how names are used; a doubtful one would teach its doubt.
+_PURE = 0.8
 _CASED = 0.1  # With capitals in a smaller share of its full names, a forum is taken to have none.
 _TRACE = 0.001  # What an occurrence inside a longer name counts, to show that its form was looked for.
 _BARRED_USES = 200  # A form that is this common in one case,

@@ -13,7 +13,8 @@ from byname.products.joint.estimates import PRIOR
 from byname.products.joint.grammar import Rule
 from byname.products.joint.lexicon import WEAK, Lexicon
 from byname.products.joint.tables import CLASSES, Reading, Weighing, code_pattern
-from byname.products.joint.words import ALWAYS_MODIFIERS, Words, has_digit
+from byname.products.joint.words import ALWAYS_MODIFIERS, Words
+from byname.products.numerals import has_digit
 from byname.text.keys import amount_table, chain_all, key_table
 from byname.text.phrases import phrase_keys
 
@@ -33,9 +34,8 @@ _DISCOUNT = 0.75  # Taken from each count of a neighbour, and given to those nev
 # A surface with less than this share of ordinary uses is a name whose odd contexts are no second meaning.
 _NAME = 0.1
 _SEQUELS = 0.05  # Where this share of names end in a digit of their own, any name may get a sequel.
-_IN_NAMES = (
-    0.03  # A modifier counts if this share of the word's uses end a name: "mini" does, "screen" does not.
-)
+# A modifier counts if this share of the word's uses end a name: "mini" does, "screen" does not.
+_IN_NAMES = 0.03
 
 
 @dataclass(frozen=True)

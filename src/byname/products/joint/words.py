@@ -7,22 +7,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from byname.products.catalog import Product
+from byname.products.numerals import ROMAN, TO_DIGITS, has_digit, is_numbered
 from byname.text.folding import fold
 
 Words = tuple[str, ...]
 
 PLUS = "plus"
-_ROMAN = ["ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"]
-_ENGLISH = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
-TO_DIGITS = {word: str(n) for n, word in (*enumerate(_ROMAN, 2), *enumerate(_ENGLISH, 1)) if len(word) > 1}
-TO_ROMAN = {str(n): word for n, word in enumerate(_ROMAN[:3], 2)}
 
-ALWAYS_MODIFIERS = frozenset({PLUS, *_ROMAN[:3]})
+ALWAYS_MODIFIERS = frozenset({PLUS, *ROMAN[:3]})
 
 _BRANDS = 3  # A word that so many brands put after a number is a descriptor.
 _WORD = re.compile(r"(?:[^\W_]|(?<=\d)\.(?=\d)|(?<=\w)['&](?=\w)|(?<=[^\W\d])/(?=\d)|[^\w\x00-\x7f])+|&")
 _GLUED = re.compile(r"\b(?:([A-Z]?[a-z]{3,})(\d+)|([A-HJ-Z])(III?|IV))\b")  # "Note5" and "SIII"
-_DIGIT = re.compile(r"\d")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 
@@ -32,20 +28,12 @@ def split(name: str) -> Words:
     return tuple(_WORD.findall(fold(parted).replace("+", f" {PLUS} ")))
 
 
-def has_digit(word: str) -> bool:
-    return _DIGIT.search(word) is not None
-
-
-def is_numbered(word: str) -> bool:
-    return has_digit(word) or word in TO_DIGITS
-
-
 def counters(model: Words) -> list[int]:
     """The places of the words that count a code's generations, as "mark" does in "5d mark iii"."""
     return [
         gap
         for gap in range(1, len(model) - 1)
-        if has_digit(model[gap - 1]) and model[gap].isalpha() and model[gap + 1] in _ROMAN
+        if has_digit(model[gap - 1]) and model[gap].isalpha() and model[gap + 1] in ROMAN
     ]
 
 
@@ -94,7 +82,7 @@ class Range:
         led: defaultdict[Words, set[Words]] = defaultdict(set)
         for model in known:
             for cut in range(1, len(model)):
-                if not any(has_digit(word) or word in _ROMAN[:3] for word in model[:cut]):
+                if not any(has_digit(word) or word in ROMAN[:3] for word in model[:cut]):
                     led[model[:cut]].add(model[cut:])
         # A model is a series too only if numbered models follow it; else its followers are its variants.
         series = {

@@ -1,5 +1,6 @@
-"""How commands come by their model and their catalog."""
+"""How commands come by their model, catalog and labelled messages."""
 
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ import typer
 from byname.errors import BynameError
 
 if TYPE_CHECKING:
+    from byname.formats.messages import Message
     from byname.formats.posts import Reading
     from byname.products.catalog import Catalog
     from byname.products.model import ProductModel
@@ -26,6 +28,17 @@ def read_catalog(path: Path, encoding: str | None = None) -> "Catalog":
     if len(catalog.notes) > _NOTES_SHOWN:
         typer.echo(f"{path}: and {len(catalog.notes) - _NOTES_SHOWN} more such rows", err=True)
     return catalog
+
+
+def read_messages(paths: list[Path], encoding: str | None = None) -> "list[Message]":
+    """Read labelled files, and tell of the labels that were left out."""
+    from byname.formats.labelled import read_labelled
+
+    with warnings.catch_warnings(record=True) as notes:
+        messages = read_labelled(paths, encoding=encoding)
+    for note in notes:
+        typer.echo(note.message, err=True)
+    return messages
 
 
 def given_or_learned(
