@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -23,6 +24,13 @@ widened = cast(Callable[[Any], int], np.int64)
 """A kernel's `int`. Numba's own keeps a narrow or unsigned type as it is."""
 
 _INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
+
+
+@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+def char(typing_context: Any, character: Any) -> Any:
+    """`ord` of a literal, as a constant. Numba's own `ord` is a call each time that it is reached."""
+    point = ord(character.literal_value)
+    return numba.int64(character), lambda context, *_: context.get_constant(numba.int64, point)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

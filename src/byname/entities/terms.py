@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from byname.entities.gazetteers import Gazetteers, lone_group, mark_long_names
-from byname.kernels import Array, kernel, step, widened
+from byname.kernels import Array, char, kernel, step, widened
 from byname.text.folding import BASE, LOWER, NO_KEY, UPPER, class_of
 from byname.text.keys import AHEAD, chain, prepare_find
 from byname.text.markup import character_at
@@ -71,7 +71,7 @@ def _read(data: Array, tokens: Array, at: int, letters: Array) -> int:
     count, run, previous = 0, 0, -1
     while byte < end and count < LONGEST:
         point = widened(data[np.uint64(byte)])
-        if point < 128 and point != ord("&"):
+        if point < 128 and point != char("&"):
             byte += 1
         else:
             point, byte = character_at(data, byte, end)

@@ -8,7 +8,7 @@ from html.entities import name2codepoint
 
 import numpy as np
 
-from byname.kernels import Array, rare_step, step, widened
+from byname.kernels import Array, char, rare_step, step, widened
 from byname.text.folding import BASE, NO_KEY, key_of
 
 NOT_A_TAG, INLINE, BLOCK, QUOTATION, HIDDEN = range(5)
@@ -91,8 +91,8 @@ def _name(data: Array, at: int, end: int, case_bit: int) -> tuple[np.uint64, int
 @rare_step
 def _reference(data: Array, at: int, end: int) -> tuple[int, int]:
     """The code point of `&amp;`, `&#39;` or `&#x27;` and where it stops; else the ampersand itself."""
-    if byte_at(data, at + 1, end) == ord("#"):
-        radix = 16 if byte_at(data, at + 2, end) | 32 == ord("x") else 10
+    if byte_at(data, at + 1, end) == char("#"):
+        radix = 16 if byte_at(data, at + 2, end) | 32 == char("x") else 10
         point, stop = 0, at + 2 + (radix == 16)
         while stop < min(end, at + _LONGEST_NAME):
             byte = byte_at(data, stop, end)
@@ -103,16 +103,16 @@ def _reference(data: Array, at: int, end: int) -> tuple[int, int]:
     else:
         key, stop = _name(data, at + 1, end, 0)
         point = _look_up(_REFERENCES, key)
-    if 0 < point <= 0x10FFFF and byte_at(data, stop, end) == ord(";"):
+    if 0 < point <= 0x10FFFF and byte_at(data, stop, end) == char(";"):
         return point, stop + 1
-    return ord("&"), at + 1
+    return char("&"), at + 1
 
 
 @step
 def character_at(data: Array, at: int, end: int) -> tuple[int, int]:
     """The code point that starts at byte `at`, in UTF-8 or as a reference, and where the next one starts."""
     byte = byte_at(data, at, end)
-    if byte == ord("&"):
+    if byte == char("&"):
         return _reference(data, at, end)
     if byte < 0x80:
         return byte, at + 1
@@ -130,19 +130,19 @@ def tag_at(data: Array, at: int, end: int) -> tuple[int, int]:
     "[US] selling" and "<s7 or >s8" are prose, so a tag needs a known name, or in HTML a quoted attribute.
     """
     opener = data[at]
-    html = opener == ord("<")
-    if html and byte_at(data, at + 1, end) == ord("!") and byte_at(data, at + 2, end) == ord("-"):
+    html = opener == char("<")
+    if html and byte_at(data, at + 1, end) == char("!") and byte_at(data, at + 2, end) == char("-"):
         return HIDDEN, at + 3
-    closing = byte_at(data, at + 1, end) == ord("/")
+    closing = byte_at(data, at + 1, end) == char("/")
     key, stop = _name(data, at + 1 + closing, end, 32)
     if not is_letter(byte_at(data, at + 1 + closing, end)):
         return NOT_A_TAG, at
     effect = _look_up(_HTML, key) if html else _look_up(_BBCODE, key)
     words = valued = quoted = False
     while stop < end and data[stop] != opener + 2 and data[stop] != opener:  # ">" and "]" come two later.
-        words |= is_letter(data[stop]) and data[stop - 1] == ord(" ")
-        quoted |= data[stop - 1] == ord("=") and data[stop] == ord('"')
-        valued |= data[stop] == ord("=")
+        words |= is_letter(data[stop]) and data[stop - 1] == char(" ")
+        quoted |= data[stop - 1] == char("=") and data[stop] == char('"')
+        valued |= data[stop] == char("=")
         stop += 1
     if effect == NOT_A_TAG and html and (quoted or closing):
         effect = INLINE
@@ -154,11 +154,11 @@ def tag_at(data: Array, at: int, end: int) -> tuple[int, int]:
 @rare_step
 def link_target_end(data: Array, at: int, end: int) -> int:
     """Where the `](target)` of a Markdown link at byte `at` stops; `at` if there is none."""
-    if byte_at(data, at + 1, end) == ord("("):
+    if byte_at(data, at + 1, end) == char("("):
         for index in range(at + 2, end):
-            if data[index] == ord(")"):
+            if data[index] == char(")"):
                 return index + 1
-            if data[index] <= ord(" ") or data[index] == ord("]"):
+            if data[index] <= char(" ") or data[index] == char("]"):
                 break
     return at
 
@@ -167,20 +167,20 @@ def link_target_end(data: Array, at: int, end: int) -> int:
 def address_end(data: Array, word: np.uint64, at: int, end: int) -> int:
     """Where a web or mail address stops whose first word stops at byte `at`; `at` if there is none."""
     first = byte_at(data, at, end)
-    certain = word == _WWW and first == ord(".") and is_letter(byte_at(data, at + 1, end))
-    certain |= first == ord(":") and byte_at(data, at + 1, end) == byte_at(data, at + 2, end) == ord("/")
+    certain = word == _WWW and first == char(".") and is_letter(byte_at(data, at + 1, end))
+    certain |= first == char(":") and byte_at(data, at + 1, end) == byte_at(data, at + 2, end) == char("/")
     stop = at
     while not certain and stop < at + _LONGEST_HOST:
         separator = byte_at(data, stop, end)
-        if separator != ord(".") and separator != ord("@") and separator != ord("-"):
+        if separator != char(".") and separator != char("@") and separator != char("-"):
             return at
         label = stop + 1
         key, stop = _name(data, label, end, 0)
         if stop == label:
             return at
-        if separator == ord(".") and 97 <= data[label] <= 122:
-            has_path = 2 <= stop - label <= 3 and byte_at(data, stop, end) == ord("/")
-            certain = has_path or first == ord("@") or _look_up(_ENDINGS, key) != 0
+        if separator == char(".") and 97 <= data[label] <= 122:
+            has_path = 2 <= stop - label <= 3 and byte_at(data, stop, end) == char("/")
+            certain = has_path or first == char("@") or _look_up(_ENDINGS, key) != 0
     if not certain:
         return at
     while stop < end and _IN_ADDRESS[data[stop]]:

@@ -11,7 +11,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import register_jitable
 
-from byname.kernels import Array, rare_step, step, widened
+from byname.kernels import Array, char, rare_step, step, widened
 from byname.text.folding import BASE, NO_KEY
 from byname.text.octets import EACH_BYTE, TOP_BITS, octet_at
 from byname.text.tokens import (
@@ -163,9 +163,9 @@ def _describe(octets: Array, index: np.uint64, fields: Array) -> None:
     is_word, size = size > 0, max(size + more, 1)
     glued = widened(octets[0, after]) == start + size
     stop, beyond = widened(octets[1, after]) & 255, widened(octets[1, after]) >> 8 & 255
-    goes_on = (stop > 127) | _among(_CONTINUES, stop) | _among(_MAY_CONTINUE, stop) & (beyond >= ord("/"))
+    goes_on = (stop > 127) | _among(_CONTINUES, stop) | _among(_MAY_CONTINUE, stop) & (beyond >= char("/"))
     plain_word = is_word & (size < 16) & ~(glued & goes_on)
-    plain_symbol = _among(_LONE, byte) & (second != byte) & (second != ord("&"))
+    plain_symbol = _among(_LONE, byte) & (second != byte) & (second != char("&"))
     end = start + size if plain_word | plain_symbol else NOWHERE
     gap = GLUED if glued else SENTENCE if _among(_ENDS_SENTENCE, byte) else SPACED
     kind = WORD if is_word else PUNCTUATION

@@ -6,7 +6,7 @@ of them, so that part stays in the processor's cache.
 
 import numpy as np
 
-from byname.kernels import Array, kernel, step, widened
+from byname.kernels import Array, char, kernel, step, widened
 from byname.text.folding import BASE, DIGIT, MARK, class_of, extend
 from byname.text.keys import prefetch
 from byname.text.markup import character_at
@@ -91,7 +91,7 @@ def _mark_phrases(
                 point, at = character_at(data, at, end)
                 if splits and not shape:
                     mark_sequel(sequels, key, ANYTHING if row["kind"] == URL else going_on_with(point))
-                if class_of(point) >= MARK or point == ord("."):
+                if class_of(point) >= MARK or point == char("."):
                     key, _ = extend(key, 0, point)
                     letters, shape = (0, HAS_DIGIT) if class_of(point) == DIGIT else (letters + 1, shape)
                     # Too many names begin with the letters of "to" or "it" for a word to be split there.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from byname.kernels import Array, kernel, rare_step, step
+from byname.kernels import Array, char, kernel, rare_step, step
 from byname.text import folding, markup
 from byname.text.folding import BASE, NO_KEY, class_of, extend, folded_symbol, key_of
 from byname.text.markup import byte_at, character_at, is_digit, is_letter
@@ -35,6 +35,7 @@ _URL = np.uint64(key_of("<url>"))
 _ASCII = [chr(byte) if byte < 128 else "\0" for byte in range(256)]
 _MAY_BE_ADDRESS = np.array([c in ".:@/-" for c in _ASCII])
 _EMPHASIS = np.array([c in "*_`~\\" for c in _ASCII])
+_BEGINS_QUOTED = np.array([byte > 127 or c.isalpha() or c in ' >&"*[' for byte, c in enumerate(_ASCII)])
 _ENDS_SENTENCE = np.array([c in ".!?" for c in _ASCII])
 
 
@@ -85,21 +86,21 @@ def _scan_posts(data: Array, offsets: Array, pieces: Pieces, rows: Array, bounds
                 after_space = SENTENCE if _ENDS_SENTENCE[last["initial"]] else SPACED
                 continue
             byte = byte_at(data, at, end)
-            if byte == ord(" "):
+            if byte == char(" "):
                 gap, at = max(gap, after_space), at + 1
                 continue
-            if byte == ord("\n"):
+            if byte == char("\n"):
                 gap, zone, at = LINE, BODY, at + 1
                 continue
             if is_letter(byte) or is_digit(byte):
                 at, after_space = _word_or_address(data, at, end, rows, count), SPACED
             else:
                 effect, stop = markup.NOT_A_TAG, at
-                if byte == ord("<") or byte == ord("["):
+                if byte == char("<") or byte == char("["):
                     effect, stop = markup.tag_at(data, at, end)
-                elif byte == ord("-") and hidden_from >= 0 and byte_at(data, at + 2, end) == ord(">"):
+                elif byte == char("-") and hidden_from >= 0 and byte_at(data, at + 2, end) == char(">"):
                     effect, stop = -markup.HIDDEN, at + 3
-                elif byte == ord("]"):
+                elif byte == char("]"):
                     stop = markup.link_target_end(data, at, end)
                     effect = markup.INLINE if stop > at else markup.NOT_A_TAG
                 elif _EMPHASIS[byte]:
@@ -129,7 +130,7 @@ def _scan_posts(data: Array, offsets: Array, pieces: Pieces, rows: Array, bounds
                 if kind == folding.SPACE or kind == folding.MARK:
                     gap, at = max(gap, after_space if kind == folding.SPACE else GLUED), stop
                     continue
-                if point == ord(">") and gap == LINE and _opens_quotation(data, stop, end):
+                if point == char(">") and gap == LINE and _opens_quotation(data, stop, end):
                     zone, at = QUOTE, stop
                     continue
                 after_word = gap == GLUED and rows[count - 1]["kind"] <= HASHTAG
@@ -137,7 +138,7 @@ def _scan_posts(data: Array, offsets: Array, pieces: Pieces, rows: Array, bounds
                     at = _word(data, at, end, rows, count, False)
                 else:
                     at = _symbol(data, at, end, rows, count, after_word)
-                ends_sentence = _ENDS_SENTENCE[byte] or point == ord("…") or point == ord("。")
+                ends_sentence = _ENDS_SENTENCE[byte] or point == char("…") or point == char("。")
                 after_space = SENTENCE if ends_sentence else SPACED
             row = rows[np.uint64(count)]
             row["gap"], row["zone"], row["initial"] = gap, zone, byte
@@ -148,10 +149,7 @@ def _scan_posts(data: Array, offsets: Array, pieces: Pieces, rows: Array, bounds
 @step
 def _opens_quotation(data: Array, at: int, end: int) -> bool:
     """Whether a line's first ">" quotes, as it does not in ">5 hours" or ">_<"."""
-    byte = byte_at(data, at, end)
-    return (
-        is_letter(byte) or byte > 127 or byte in (ord(" "), ord(">"), ord("&"), ord('"'), ord("*"), ord("["))
-    )
+    return bool(_BEGINS_QUOTED[byte_at(data, at, end)])
 
 
 @step
@@ -159,7 +157,7 @@ def _word_or_address(data: Array, start: int, end: int, rows: Array, count: int)
     """Write the token at byte `start`, an ASCII letter or digit, and return where it stops."""
     at = _word(data, start, end, rows, count, False)
     byte, following = byte_at(data, at, end), byte_at(data, at + 1, end)
-    if _MAY_BE_ADDRESS[byte] and following > ord(" "):
+    if _MAY_BE_ADDRESS[byte] and following > char(" "):
         stop = markup.address_end(data, rows[count]["key"], at, end)
         if stop > at:
             _put(rows, count, start, stop, _URL, 255, URL, 0)
@@ -167,8 +165,8 @@ def _word_or_address(data: Array, start: int, end: int, rows: Array, count: int)
         # Reddit's r/board and u/user.
         if (
             at == start + 1
-            and byte == ord("/")
-            and data[start] in (ord("r"), ord("u"))
+            and byte == char("/")
+            and data[start] in (char("r"), char("u"))
             and is_letter(following)
         ):
             return _prefixed(data, start, at + 1, end, rows, count, HANDLE)
@@ -185,10 +183,10 @@ def _word(data: Array, start: int, end: int, rows: Array, count: int, underscore
         kind = class_of(point)
         if kind >= folding.MARK or (last == HAS_DIGIT and _inside_number(data, at, end)):
             key, size = extend(key, size, point)
-        elif point == ord("+") and class_of(character_at(data, stop, end)[0]) < folding.LOWER:
+        elif point == char("+") and class_of(character_at(data, stop, end)[0]) < folding.LOWER:
             key, size, rest, last, at = key * _PLUS_SCALE + _PLUS, size + 4, rest, 0, stop
             break
-        elif not (underscores and point == ord("_")):
+        elif not (underscores and point == char("_")):
             break
         if kind > folding.MARK:
             last = HAS_DIGIT if kind == folding.DIGIT else HAS_UPPER if kind == folding.UPPER else HAS_LOWER
@@ -204,9 +202,9 @@ def _inside_number(data: Array, at: int, end: int) -> bool:
     digits = 0
     while digits < 4 and is_digit(byte_at(data, at + 1 + digits, end)):
         digits += 1
-    if data[at] == ord(","):
+    if data[at] == char(","):
         return digits == 3 and not is_letter(byte_at(data, at + 4, end))
-    return data[at] == ord(".") and digits > 0
+    return data[at] == char(".") and digits > 0
 
 
 @rare_step
@@ -216,7 +214,7 @@ def _prefixed(data: Array, start: int, name: int, end: int, rows: Array, count: 
     row = rows[count]
     row["start"], row["kind"] = start, kind
     if kind == HANDLE:
-        row["key"], row["size"] = row["key"] * BASE + np.uint64(ord("@")), 255
+        row["key"], row["size"] = row["key"] * BASE + np.uint64(char("@")), 255
     return stop
 
 
@@ -240,26 +238,26 @@ def _symbol(data: Array, start: int, end: int, rows: Array, count: int, after_wo
         _put(rows, count, start, at, key, size, EMOJI if kind == folding.PICTURE else WORD, 0)
         return at
     symbol = folded_symbol(point)
-    if symbol == ord("@") and (before_word or following == ord("_")):
+    if symbol == char("@") and (before_word or following == char("_")):
         return _prefixed(data, start, at, end, rows, count, HANDLE)
-    if symbol == ord("#") and before_word and not after_word:
+    if symbol == char("#") and before_word and not after_word:
         stop = _prefixed(data, start, at, end, rows, count, HASHTAG)
         if rows[count]["shape"] & (HAS_LOWER | HAS_UPPER):
             return stop
-    if symbol == ord("'") and after_word and before_word:
+    if symbol == char("'") and after_word and before_word:
         stop = _word(data, at, end, rows, count, False)
         row = rows[count]
         if row["size"] <= 2 and not row["shape"] & HAS_DIGIT:
             _put(rows, count, start, stop, row["key"] * BASE + key, row["size"] + 1, CLITIC, 0)
             return stop
-    if symbol == ord("+"):
+    if symbol == char("+"):
         key, size = _PLUS, 4
-    elif following == point and symbol != ord("(") and symbol != ord(")"):
+    elif following == point and symbol != char("(") and symbol != char(")"):
         key, size = extend(key, size, point)  # A run such as "..." is one token, whatever its length.
         while (
-            at < end and character_at(data, at, end)[0] == point and point != ord("[") and point != ord("<")
+            at < end and character_at(data, at, end)[0] == point and point != char("[") and point != char("<")
         ):
             at = character_at(data, at, end)[1]
-    joins = symbol == ord("-") and after_word and before_word
+    joins = symbol == char("-") and after_word and before_word
     _put(rows, count, start, at, key, size, JOINER if joins else PUNCTUATION, 0)
     return at

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byname.kernels import Array, kernel, step, widened
+from byname.kernels import Array, char, kernel, step, widened
 from byname.text.keys import bytes_key, chain, key_table, slot_of
 from byname.text.octets import octet_within
 from byname.text.posts import NO_CONTEXT, Batch, Texts
@@ -71,7 +71,7 @@ def _copy(texts: Texts, index: int, data: Array, size: int, slug: bool) -> int:
     start = texts.offsets[index]
     for at in range(start, min(texts.offsets[index + 1], start + _LONGEST_HEADING)):
         byte = texts.data[at]
-        data[size] = ord(" ") if slug and (byte == ord("-") or byte == ord("_")) else byte
+        data[size] = char(" ") if slug and (byte == char("-") or byte == char("_")) else byte
         size += 1
     return size
 
@@ -98,7 +98,7 @@ def _settings(
             slot = slot_of(seen, key)
             if not seen[slot, 1]:
                 size = _copy(boards, index, data, offsets[count], True)
-                data[size] = ord("\n")
+                data[size] = char("\n")
                 offsets[count + 1] = _copy(titles, index, data, size + 1, False)
                 of_headings[count] = post
                 count += 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from byname.kernels import Array, Row, kernel, step
+from byname.kernels import Array, Row, char, kernel, step
 from byname.products.joint import tables
 from byname.products.joint.tables import CLASSES, LEFT, RIGHT, Reading, code_pattern
 from byname.text.keys import AHEAD, chain, find, may_hold, prefetch, prepare_find
@@ -229,6 +229,6 @@ def _pattern(data: Array, row: Row) -> int:
             digits += 1
         elif is_letter(data[index]):
             before, after = before + (digits == 0), after + (digits > 0)
-        elif data[index] != ord("+"):
+        elif data[index] != char("+"):
             return 0
     return code_pattern(before, digits, after)  # type: ignore[no-any-return]
