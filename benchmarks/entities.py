@@ -18,7 +18,7 @@ import polars as pl
 
 import byname
 from benchmarks.entities_peers import Crf, NameLists, filter_features, spacy_ner, usual_features
-from benchmarks.measure import DATA, best_time, table
+from benchmarks.measure import DATA, best_time, side_by_side, table
 from byname.clusters.paths import read_paths
 from byname.entities.gazetteers import Gazetteers
 from byname.entities.labels import rejoined
@@ -204,21 +204,23 @@ def speed():
         ("gazetteers and clusters", resources(), crf_resources()),
     ):
         crf, crf_training = timed(partial(Crf, train, partial(usual_features, **theirs)))
-        crf_rate = len(few) / best_time(lambda crf=crf: [crf.tag_raw(tweet) for tweet in few])
-
-        def row(name, rate, training=None, title=title, crf_rate=crf_rate):
-            rows.append(
-                [name, title, f"{rate:,.0f}", f"{rate / crf_rate:.1f}", "-" if training is None else training]
-            )
-
-        row("CRFsuite pipeline", crf_rate, crf_training)
-        row("CRFsuite's decoder alone", len(few) / best_time(crf.decoding(few)))
+        # Each with its number of tweets, its work and its training time.
+        taggers = {
+            "CRFsuite pipeline": (len(few), lambda crf=crf: list(map(crf.tag_raw, few)), crf_training),
+            "CRFsuite's decoder alone": (len(few), crf.decoding(few), "-"),
+        }
         for method, options in ("weighted", ours), ("filters", {"gazetteers": ours.get("gazetteers")}):
             fit = partial(byname.train, train, method=method, **options)
             tag = partial(fit().tag_frame, frame, threads=1)
-            row(method, len(tweets) / best_time(tag, 5), best_time(fit, clock=time.process_time))
+            taggers[method] = len(tweets), tag, best_time(fit, clock=time.process_time)
         if not ours:
             nlp = spacy_ner(train[:300])
-            row("spaCy's NER", len(few) / best_time(lambda nlp=nlp: list(nlp.pipe(few)), 1))
+            taggers["spaCy's NER"] = 500, lambda nlp=nlp: list(nlp.pipe(few[:500])), "-"
+        counts, works, trainings = zip(*taggers.values(), strict=True)
+        rates = [count / seconds for count, seconds in zip(counts, side_by_side(*works), strict=True)]
+        rows += [
+            [name, title, f"{rate:,.0f}", f"{rate / rates[0]:.1f}", training]
+            for name, rate, training in zip(taggers, rates, trainings, strict=True)
+        ]
     header = ["tagger", "resources", "tweets/s", "times the pipeline", "training, CPU s"]
     table("Tagging entities on one core", header, rows)

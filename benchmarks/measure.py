@@ -26,6 +26,11 @@ def best_time(work, repeats=3, clock=time.perf_counter):
     return min(timings)
 
 
+def side_by_side(*works, repeats=7):
+    """The best time of each, taking turns, so that a noisy moment hits them alike."""
+    return list(map(min, zip(*([best_time(work, 1) for work in works] for _ in range(repeats)), strict=True)))
+
+
 def cost(*command, cwd=None):
     """A command's wall-clock seconds, CPU seconds and peak memory in MB."""
     start = time.perf_counter()

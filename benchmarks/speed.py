@@ -4,14 +4,14 @@ import gzip
 import json
 import sys
 import tempfile
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import polars as pl
 
 import byname
 from benchmarks.linking import domains
-from benchmarks.measure import BYNAME, DATA, best_time, cost, table
+from benchmarks.measure import BYNAME, DATA, cost, side_by_side, table
 from benchmarks.peers import Dictionary, flashtext, generated_aliases
 from byname.formats.labelled import read_labelled
 from byname.formats.posts import read_files
@@ -28,11 +28,6 @@ def contenders():
         byname.learn(phones.posts, phones.catalog),
         generated_aliases(phones.catalog, phones.posts["text"]),
     )
-
-
-def side_by_side(*works, repeats=5):
-    """The best time of each, taking turns, so that a noisy moment hits them alike."""
-    return list(map(min, zip(*([best_time(work, 1) for work in works] for _ in range(repeats)), strict=True)))
 
 
 def matching(dictionary, frame):
@@ -83,9 +78,8 @@ def tagging():
 
     rows = []
     for name, frame in other_texts(posts):
-        peer, ours = side_by_side(
-            matching(dictionary, frame), lambda frame=frame: model.tag_frame(frame, threads=1), repeats=2
-        )
+        works = matching(dictionary, frame), partial(model.tag_frame, frame, threads=1)
+        peer, ours = side_by_side(*works, repeats=2 if frame.height > len(texts) else 5)
         rows.append([name, f"{frame['text'].str.len_bytes().sum() / ours / 1e6:.0f}", f"{peer / ours:.2f}"])
     table("Other text: `tag_frame`, one thread", ["", "MB/s", "times ahocorasick-rs"], rows)
 

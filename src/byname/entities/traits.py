@@ -147,8 +147,7 @@ def _look_up(lookups: Lookups, tokens: Array, bounds: Array) -> tuple[Array, Arr
     profiles, groups = np.zeros(len(tokens) + 4, np.int32), np.empty(len(tokens), np.int32)
     pairs, unknown, count = np.zeros(len(tokens) + 1, np.int32), np.empty(len(tokens) + 1, np.int32), 0
     for at in range(len(tokens)):
-        if at + AHEAD < len(tokens):
-            prepare_find(lookups.words, tokens[at + AHEAD]["key"])
+        prepare_find(lookups.words, tokens[np.uint64(min(at + 2 * AHEAD, len(tokens) - 1))]["key"])
         known = max(find(lookups.words, tokens[at]["key"]), UNKNOWN)
         profiles[at + 2], groups[at] = known & 0xFFFFFFFF, known >> 32
         unknown[np.uint64(count)], count = at, count + (known == UNKNOWN)

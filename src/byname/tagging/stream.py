@@ -45,7 +45,7 @@ def find(
         raise BynameError(f"threads must be at least 1, not {threads}")
     workers = threads or min(os.cpu_count() or 1, 8)
     results = []
-    with ThreadPoolExecutor(workers) as pool:
+    with ThreadPoolExecutor(max(workers - 1, 1)) as pool:  # The caller's thread is a worker too.
         # A stream's next frame may be long in coming, so none is asked for before this one is done.
         for at_hand in [frames] if isinstance(frames, Sized) else zip(frames):
             parts = _parts(at_hand, context)
@@ -70,10 +70,22 @@ def _parts(frames: Iterable["pl.DataFrame"], context: bool) -> Iterator[_Part]:
 
 def _ahead(pool: ThreadPoolExecutor, work: Callable[[T], R], items: Iterable[T], depth: int) -> Iterator[R]:
     """`map`, with at most `depth` results computed before they are asked for."""
-    pending: deque[Future[R]] = deque()
+    pending: deque[tuple[T, Future[R]]] = deque()
     for item in items:
-        pending.append(pool.submit(work, item))
+        pending.append((item, pool.submit(work, item)))
         if len(pending) > depth:
-            yield pending.popleft().result()
+            yield _take_first(pending, work)
     while pending:
-        yield pending.popleft().result()
+        yield _take_first(pending, work)
+
+
+def _take_first(pending: deque[tuple[T, Future[R]]], work: Callable[[T], R]) -> R:
+    """Rather than wait for the first result, this thread does the work that no other has begun."""
+    for place in range(len(pending)):
+        if pending[0][1].done():
+            break
+        item, future = pending[place]
+        if future.cancel():
+            pending[place] = item, Future()
+            pending[place][1].set_result(work(item))
+    return pending.popleft()[1].result()

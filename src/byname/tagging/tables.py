@@ -62,7 +62,7 @@ def mention_table(
         *_labelled(mentions, labels),
     ]
     if zones:
-        columns.append(pl.Series("zone", ZONES, pl.String).gather(mentions["zone"].astype(np.uint32)))
+        columns.append(pl.Series("zone", ZONES, pl.String)[mentions["zone"].astype(np.uint32)])
     if ranked:
         rivals = pl.DataFrame(_labelled(found, labels[:, :1])).with_columns(
             mention=np.cumsum(found["rank"] == 0)
@@ -81,14 +81,14 @@ def whole_table(ids: pl.Series, tagged: Iterable[Tagged]) -> pl.DataFrame:
         tables.append(table)
         places.append(table["post"].to_numpy() + done)
         done += frame.height
-    posts = pl.Series("post", np.concatenate(places))
-    return pl.DataFrame([ids.gather(posts), posts, *pl.concat(tables).get_columns()[1:]])
+    posts = np.concatenate(places)
+    return pl.DataFrame([ids[posts], pl.Series("post", posts), *pl.concat(tables).get_columns()[1:]])
 
 
 def _labelled(found: Array, labels: pl.DataFrame) -> list[pl.Series]:
     rows = np.where(found["label"] == NO_LABEL, labels.height - 1, found["label"]).astype(np.uint32)
     scores = np.rint(found["score"].astype(np.float64) * 1000) / 1000
-    return [*(column.gather(rows) for column in labels), pl.Series("score", scores)]
+    return [*(column[rows] for column in labels), pl.Series("score", scores)]
 
 
 def mention_lists(posts: int, table: pl.DataFrame) -> Iterator[list[Mention]]:

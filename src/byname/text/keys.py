@@ -13,7 +13,7 @@ from byname.kernels import Array, kernel, step, widened
 _SCRAMBLE = np.uint64(0xD6E8FEB86659FD93)
 _HALF = np.uint64(32)
 _SPARSENESS = 16  # A sieve's bits for each key, at the least.
-AHEAD = 8
+AHEAD = 16
 
 
 @step
@@ -64,7 +64,8 @@ def slot_of(table: Array, key: np.uint64) -> np.uint64:
     """The slot that holds the key, or the free one where it belongs."""
     mask = np.uint64(len(table) - 1)
     slot = scramble(key) & mask
-    while table[slot, 1] != 0 and table[slot, 0] != key:
+    # One test, since a collision is rare, while a hit is as likely as a miss and so cannot be predicted.
+    while min(table[slot, 1], table[slot, 0] ^ key):
         slot = (slot + np.uint64(1)) & mask
     return slot
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from byname.kernels import Array, kernel, step, widened
+from byname.text.keys import AHEAD, prefetch
 from byname.text.octets import EACH_BYTE, TOP_BITS, octet_within
 
 
@@ -12,7 +13,10 @@ def count_characters(data: Array, offsets: Array, found: Array) -> tuple[Array, 
     starts, ends = np.empty(len(found), np.int64), np.empty(len(found), np.int64)
     post = at = characters = -1
     for index in range(len(found)):
-        row = found[index]
+        row, coming = found[index], found[min(index + AHEAD, len(found) - 1)]
+        for line in range(3):  # Most mentions are this near the start of their post.
+            prefetch(data, offsets[coming["post"]] + 64 * line)
+        prefetch(data, coming["start"])
         if row["post"] != post or row["start"] < at:
             post, at, characters = row["post"], offsets[row["post"]], 0
         characters += _characters(data, at, row["start"])

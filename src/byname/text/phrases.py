@@ -98,7 +98,7 @@ def _sift_tokens(prefixes: Array, sequels: Array, rows: Array, starts: Array) ->
     for index in range(len(rows) - 1):
         row = rows[np.uint64(index)]
         if len(sequels):
-            prepare_cell(sequels, rows[np.uint64(min(index + 4 * AHEAD, len(rows) - 1))]["key"])
+            prepare_cell(sequels, rows[np.uint64(min(index + 2 * AHEAD, len(rows) - 1))]["key"])
             ways = may_start(sequels, row, rows[np.uint64(index + 1)])
         else:
             ways = ALONE * is_prefix(prefixes, whole_key(row["key"], row["shape"]), row["shape"])

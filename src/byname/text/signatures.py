@@ -149,9 +149,8 @@ def mark_post(table: Array, rows: Array, start: int, end: int) -> None:
     for first in range(end - 1, max(start, end - _REACH) - 1, -1):
         row = rows[np.uint64(first)]
         at_line = row["gap"] == LINE
-        if not at_line and not (
-            row["shape"] & _MAY_OPEN[row["key"] >> _TOP_BITS] and line_end - first <= _LONGEST_LINE
-        ):
+        may_open = row["shape"] & _MAY_OPEN[row["key"] >> _TOP_BITS] != 0
+        if not (at_line | may_open & (line_end - first <= _LONGEST_LINE)):
             continue
         until = first
         if at_line and first > start and closing and find(table, _line_key(rows, first, line_end)) >= 0:

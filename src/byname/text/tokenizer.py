@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from byname.kernels import Array, char, kernel, rare_step, step
+from byname.kernels import Array, char, kernel, rare_step, step, widened
 from byname.text import folding, markup
 from byname.text.folding import BASE, NO_KEY, class_of, extend, folded_symbol, key_of
 from byname.text.markup import byte_at, character_at, is_digit, is_letter
@@ -36,6 +36,7 @@ _ASCII = [chr(byte) if byte < 128 else "\0" for byte in range(256)]
 _MAY_BE_ADDRESS = np.array([c in ".:@/-" for c in _ASCII])
 _EMPHASIS = np.array([c in "*_`~\\" for c in _ASCII])
 _BEGINS_QUOTED = np.array([byte > 127 or c.isalpha() or c in ' >&"*[' for byte, c in enumerate(_ASCII)])
+_HAS = np.array([c.islower() * HAS_LOWER | c.isupper() * HAS_UPPER | c.isdigit() * HAS_DIGIT for c in _ASCII])
 _ENDS_SENTENCE = np.array([c in ".!?" for c in _ASCII])
 
 
@@ -178,6 +179,10 @@ def _word(data: Array, start: int, end: int, rows: Array, count: int, underscore
     """Write the word at byte `start` in any script, with "4.4", "1,000" and "S8+" whole."""
     key, size, at = NO_KEY, 0, start
     first = rest = last = 0
+    while _HAS[byte_at(data, at, end)]:  # ASCII needs no decoding.
+        byte = byte_at(data, at, end)
+        key, size, at, last = key * BASE + np.uint64(byte | 32), size + 1, at + 1, widened(_HAS[byte])
+        first, rest = (first, rest | last) if first else (last, 0)
     while at < end:
         point, stop = character_at(data, at, end)
         kind = class_of(point)
