@@ -4,8 +4,9 @@ from pathlib import Path
 
 import byname
 from benchmarks.linking import domains, methods
+from benchmarks.measure import side_by_side
 from benchmarks.peers import Dictionary, flashtext, formal_names
-from benchmarks.speed import contenders, matching, side_by_side
+from benchmarks.speed import contenders, matching
 from byname.text.posts import Mention
 
 OUTPUT = Path(__file__).parents[1] / "docs" / "images" / "accuracy-speed.svg"

@@ -125,3 +125,11 @@ def test_a_words_vector_does_not_depend_on_its_batch(tiny_encoder):
 def test_a_folder_that_is_no_encoder_is_refused(tiny_encoder, messages, tmp_path):
     with pytest.raises(byname.BynameError, match="cannot load the teacher"):
         byname.train(messages, unlabelled=["a"], teacher=tmp_path)
+
+
+def test_a_tokens_rows_come_from_its_own_line(messages, lists):
+    lookups = byname.train(messages, gazetteers=lists).lookups
+    lines = [one.text for one in messages[:20]] + ["Oslo", "in OSLO", "New", "York"]
+    alone = np.hstack([traits.token_rows(lookups, *tokenize(Texts.one(line))) for line in lines])
+    for texts in lines, ["\n".join(lines)]:
+        assert np.array_equal(traits.token_rows(lookups, *tokenize(Texts.of(texts))), alone)

@@ -80,7 +80,7 @@ def _mark_phrases(
     data: Array, rows: Array, bounds: Array, lower: Array, capital: Array, prefixes: Array, sequels: Array
 ) -> None:
     for phrase in range(len(lower)):
-        first, previous, shape, splits = bounds[phrase], 0, 0, False
+        first, previous, shape, begun = bounds[phrase], 0, 0, False
         for index in range(first, bounds[phrase + 1]):
             if is_silent(rows, index):
                 continue
@@ -89,17 +89,16 @@ def _mark_phrases(
             at, end = widened(row["start"]), widened(row["end"])
             while at < end:
                 point, at = character_at(data, at, end)
-                if splits and not shape:
+                if begun and not shape:
                     mark_sequel(sequels, key, ANYTHING if row["kind"] == URL else going_on_with(point))
                 if class_of(point) >= MARK or point == char("."):
-                    key, _ = extend(key, 0, point)
+                    key, begun = extend(key, 0, point)[0], True
                     letters, shape = (0, HAS_DIGIT) if class_of(point) == DIGIT else (letters + 1, shape)
                     # Too many names begin with the letters of "to" or "it" for a word to be split there.
-                    splits = letters != 2 or class_of(character_at(data, at, end)[0]) == DIGIT
-                    if splits:
+                    if letters != 2 or class_of(character_at(data, at, end)[0]) == DIGIT:
                         _mark(prefixes, key, shape)
             _mark(prefixes, span_key(rows, first, index + 1), shape)
-            previous, splits = row["shape"], True
+            previous, begun = row["shape"], True
         key = span_key(rows, first, bounds[phrase + 1])
         for case in range(0 if lower[phrase] else HAS_UPPER, HAS_UPPER + capital[phrase], HAS_UPPER):
             _mark(prefixes, whole_key(key, case), shape)

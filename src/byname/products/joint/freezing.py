@@ -15,8 +15,8 @@ from byname.text.phrases import Phrases
 # A form that is a name this often is taken for one without a look at the shorter names inside it.
 _SURE = 0.98
 # A word that was written so often in one case, and so seldom as a name, is not looked at in that case.
-# A number needs more uses to show that: a context alone can make a name of "the 6".
-_IDLE_WORD_USES, _IDLE_NUMBER_USES, _IDLE_SHARE = 30, 200, 0.01
+# A number always is: a context alone can make a name of "the 6".
+_IDLE_USES, _IDLE_SHARE = 30, 0.01
 
 
 def freeze(lexicon: Lexicon, counts: Counts) -> Linker:
@@ -38,8 +38,8 @@ def _idle_cases(forms: Array, counts: Counts) -> Array:
     uses = counts.surfaces.at(surfaces)
     named = uses - counts.ordinary.at(surfaces)
     respaced = np.maximum(forms["uses"] - named.sum(axis=1), 0)  # These could be in any case.
-    least = np.where(forms["kind"] > tables.LETTERS, _IDLE_NUMBER_USES, _IDLE_WORD_USES)
-    idle = (uses >= least[:, None]) & (named + respaced[:, None] < _IDLE_SHARE * uses)
+    idle = (uses >= _IDLE_USES) & (named + respaced[:, None] < _IDLE_SHARE * uses)
+    idle[forms["kind"] > tables.LETTERS] = False
     return np.asarray(idle @ (1 << np.arange(tables.CASES)), np.uint8)
 
 
