@@ -418,3 +418,12 @@ def test_real_exports(data, name, columns, count, filled):
     assert frame.height == (path.read_text().count(f"{count}:") if isinstance(count, str) else count)
     assert frame["id"].n_unique() == frame.select("id", "text").n_unique()
     assert all(not frame[field].has_nulls() for field in filled)
+
+
+@pytest.mark.parametrize("early", [{"text": "a"}, "a"])
+def test_a_kept_key_may_first_occur_late_in_a_large_file(read, monkeypatch, early):
+    monkeypatch.setattr(sources, "BLOCK_BYTES", 100)
+    monkeypatch.setattr("byname.formats.readers.BLOCK_BYTES", 100)
+    monkeypatch.setattr("byname.formats.json_records._SMALL", 0)
+    found = read("late.jsonl", as_lines([early] * 100 + [{"text": "b", "likes": 3}]), keep=["likes"])
+    assert (len(found), found[-1]["likes"]) == (101, {"json": "3"})

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from byname.errors import BynameError
 from byname.formats import json_records, sources
 from byname.formats.posts import Reading, read_files
+from byname.formats.writers import as_json
 from byname.tagging.stream import _ahead
 from byname.text.keys import amount, amount_table, amounts_of, may_hold, sieve_of
 from byname.text.offsets import count_characters
@@ -41,11 +42,12 @@ def test_the_tokenizers_first_reading(strings, copies):
     assert rows.tolist() == [row for own in alone for row in own.tolist()] * copies
 
 
-NAME = spelled("a", "b", "Abc", "B", "é", "ß", "7", "80", " ", " ", "-", "+", "&", ".", "(", ")", "/", most=6)
+NAME = spelled("a", "b", "Abc", "B", "é", "ß", "7", "80", "(a)", *"  -+&./'’", most=6)
 
 
 @given(st.lists(NAME, max_size=8), st.lists(NAME, max_size=8))
 @example(["tt", "ttrs"], ["TT RS"])
+@example(["Levi's 501", "Kids' tablet"], ["Levis' 501", "Kid’s tablet"])
 def test_sifting_by_the_next_letter(names, others):
     sifting = Phrases.of(names)
     tokens = tokenize(Texts.of([*names, *map(str.upper, names), " ".join(others + names), "".join(others)]))
@@ -92,24 +94,34 @@ ODD_LINES = st.sampled_from(
         '{"text": "a", "text": "b"}',
         '{"id": -0, "text": "a"}',
         '{"text": "a"',
+        '{"text": "a", "time": "never"}',
+        '{"": "a", "column_0": "b"}',
     ]
 )
 
 
 @settings(max_examples=150)
-@given(lines=st.lists(RECORDS | ODD_LINES, min_size=1, max_size=3), place=st.integers(8, 20))
-def test_json_lines_read_as_columns(tmp_path_factory, lines, place):
-    usual = [json.dumps({"id": n, "text": f"post {n}", "thread": "t", "note": None}) for n in range(20)]
+@given(
+    lines=st.lists(RECORDS | ODD_LINES, min_size=1, max_size=3), place=st.integers(8, 20), skip=st.booleans()
+)
+def test_json_lines_read_as_columns(tmp_path_factory, lines, place, skip):
+    usual = [json.dumps({"id": n, "text": f"post {n}", "thread": "t", "time": None}) for n in range(20)]
     path = tmp_path_factory.mktemp("flat") / "posts.jsonl"
     path.write_text("\n".join([*usual[:place], *lines, *usual[place:]]) + "\n")
+
+    on_error, rejects = "skip" if skip else "stop", path.with_name("rejects.jsonl")
 
     def outcome(least):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(sources, "BLOCK_BYTES", 200)
             patch.setattr(json_records, "_SMALL", least)
             try:
-                frames = read_files([path], Reading(keep=["note"]))
-                return pl.concat(frames, how="diagonal_relaxed").to_dicts()
+                frames = read_files([path], Reading(keep=["note"], on_error=on_error, rejects=rejects))
+                written = (frame.with_columns(as_json(frame["note"])) for frame in frames)
+                posts = pl.concat(written, how="diagonal_relaxed").to_dicts()
+                return posts, rejects.exists() and [
+                    one["line"] for one in map(json.loads, rejects.read_text().splitlines())
+                ]
             except BynameError as error:
                 return str(error)
 

@@ -72,6 +72,11 @@ def test_span_probability_is_conditional_on_the_other_labels(seed, start, size):
     assert found == pytest.approx(1 / np.exp(np.array(rivals) - paths[own]).sum(), abs=2e-3)
 
 
+def test_a_long_span_among_endless_equals_is_not_taken_for_certain():
+    transitions, path = Transitions.of(np.zeros((3, 3), np.float32)), np.ones(500, np.int32)
+    assert compiled_probability(widen(np.zeros((500, 2))), transitions, path, 0, 500) == 0
+
+
 def test_a_long_sequence_keeps_its_precision():
     scores = np.tile([50.0, 0.0], (400_000, 1))
     scores[-2, 1] = 50.01

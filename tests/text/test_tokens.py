@@ -20,6 +20,7 @@ def scan(text):
     ("text", "expected"),
     [
         ("S8+ or S8?", "S8+ or S8 ?"),
+        ("S8+@shop.com", "S8+ @shop . com"),
         ("a+b 4.4.2 1,000 5,6", "a + b 4.4.2 1,000 5 , 6"),
         ("sgs3's isn’t l'iPhone", "sgs3 's isn ’t l ' iPhone"),
         ("#tag @a_b r/board #1", "#tag @a_b r/board # 1"),

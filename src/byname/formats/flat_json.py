@@ -1,8 +1,9 @@
 """JSON Lines of flat records, parsed straight into columns: no Python objects, and no wait for the GIL."""
 
-from collections.abc import Sequence
-from functools import partial
-from typing import Any
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any, cast
 
 import polars as pl
 import pyarrow as pa
@@ -10,11 +11,24 @@ import pyarrow as pa
 from byname.formats.rows import FrameRows, raw_json
 from byname.formats.sources import Block, count_lines
 
+PLAIN_KEY = re.compile(r"[\w .-]+")
+"""A key that msgspec and Polars can take for the name of a field."""
 _SAMPLE = 1000  # Records that show what the columns are.
 
 
+Decode = Callable[[], tuple[Sequence[Any], Sequence[int]]]
+"""The slow way to a block's records and their line numbers."""
+
+
 class FlatRows(FrameRows):
-    """They give the columns that `RecordRows` would."""
+    """They give what `RecordRows` would."""
+
+    def __init__(self, frame: pl.DataFrame, decode: Decode) -> None:
+        self._decode = cache(decode)
+        super().__init__(frame, lambda: self._decode()[1], complete=False)
+
+    def record(self, row: int) -> Mapping[str, Any]:
+        return cast(Mapping[str, Any], self._decode()[0][row])
 
     def column(self, name: str) -> pl.Series:
         return self.frame[name].cast(pl.String)
@@ -32,10 +46,12 @@ def flat_schema(records: Sequence[Any]) -> Any:
     if not kinds or len(kinds) > len(dict(kinds)) or any(kind not in types for _, kind in kinds):
         return None
     empty = {key: str for record in sample for key in record}
+    if not all(map(PLAIN_KEY.fullmatch, empty)):
+        return None
     return pa.schema((key, types[kind]) for key, kind in sorted((empty | dict(kinds)).items()))
 
 
-def read_flat(block: Block, schema: Any) -> FlatRows | None:
+def read_flat(block: Block, schema: Any, decode: Decode) -> FlatRows | None:
     """The block's records, if each line is one that fits the schema."""
     from pyarrow import json
 
@@ -50,4 +66,4 @@ def read_flat(block: Block, schema: Any) -> FlatRows | None:
         return None
     if len(table) != count_lines(block.data):
         return None
-    return FlatRows(pl.DataFrame(table), partial(range, block.line, block.line + len(table)))
+    return FlatRows(pl.DataFrame(table), decode)

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from byname.errors import BynameError
-from byname.formats.flat_json import flat_schema, read_flat
+from byname.formats.flat_json import PLAIN_KEY, flat_schema, read_flat
 from byname.formats.rows import Refuse, Rows
 from byname.formats.sources import (
     MAX_LINE_BYTES,
@@ -56,7 +56,7 @@ class _Decoder:
 
     def _learn(self, keys: list[str]) -> None:
         self._known = None
-        if 0 < len(keys) <= _MOST_KEYS and all(re.fullmatch(r"[\w .-]+", key) for key in keys):
+        if 0 < len(keys) <= _MOST_KEYS and all(map(PLAIN_KEY.fullmatch, keys)):
             names = {f"key{number}": key for number, key in enumerate(keys)}
             fields: Any = [(name, Any, None) for name in names]
             record: Any = msgspec.defstruct(
@@ -70,7 +70,8 @@ def read_json_lines(blocks: Iterable[Block], refuse: Refuse) -> Iterator[Values 
     """One value a line."""
     decoder, schema = _Decoder(lines=True), None
     for block in blocks:
-        if schema and len(block.data) > _SMALL and (rows := read_flat(block, schema)):
+        worthwhile = schema and len(block.data) > _SMALL
+        if worthwhile and (rows := read_flat(block, schema, partial(_numbered_values, block))):
             yield rows
             continue
         try:
@@ -111,8 +112,12 @@ def _problem(error: Exception) -> str:
     return _TOO_DEEP if isinstance(error, RecursionError) else str(error)
 
 
+def _numbered_values(block: Block) -> tuple[list[Any], list[int]]:
+    return _scan(block.line, block.text)[:2]
+
+
 def _lines_of_values(block: Block) -> list[int]:
-    return _scan(block.line, block.text)[1]
+    return _numbered_values(block)[1]
 
 
 def _scan(line: int, text: str) -> tuple[list[Any], list[int], int, Exception | None]:

@@ -37,7 +37,7 @@ class Flattener:
         values, lines = batch
         if self._wanted.needs_main and values and (texts := strings(values)) is not None:
             self._main_seen = True
-            return FrameRows(texts.to_frame(self._wanted.main_name), lines)
+            return FrameRows(texts.to_frame(self._wanted.main_name), lines, complete=False)
         if not are_structs(values) and set(map(type, values)) - {dict}:
             values, lines = self._as_records(values, lines())
         rows = RecordRows(values, lines)

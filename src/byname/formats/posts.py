@@ -201,8 +201,7 @@ class _Shaper:
     def frames(self, batches: Iterable[Rows], *, last: bool) -> Iterator[pl.DataFrame]:
         for rows in batches:
             frame = self.frame(rows)
-            # A table shows all its columns at once, but a JSON key may first occur in the last record.
-            if last and isinstance(rows, FrameRows):
+            if last and rows.complete:
                 self.check_names()
             if frame.height:
                 yield frame

@@ -105,6 +105,8 @@ class Rows(ABC):
     """The columns that occur in these records."""
     lines: Callable[[], Sequence[int]]
     """Each record's line number, worked out only when a message needs it."""
+    complete = False
+    """Whether `names` are all the source's. A JSON key may first occur in the last record."""
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -129,8 +131,8 @@ class Rows(ABC):
 class FrameRows(Rows):
     """Records from a table."""
 
-    def __init__(self, frame: pl.DataFrame, lines: Callable[[], Sequence[int]]) -> None:
-        self.frame, self.names, self.lines = frame, frame.columns, lines
+    def __init__(self, frame: pl.DataFrame, lines: Callable[[], Sequence[int]], *, complete: bool = True):
+        self.frame, self.names, self.lines, self.complete = frame, frame.columns, lines, complete
 
     def __len__(self) -> int:
         return self.frame.height

@@ -146,10 +146,9 @@ def span_probability(
         usual = _odds(transitions, before, 0) if at == start else _arriving(transitions, best, old, usual, 0)
         usual, before = usual * scale * math.exp(min(-own, _SUREST)), label
     after = path[end] if end < length else 0
-    every = _arriving(transitions, best, end - 1 - start & 1, usual, after) / _odds(
-        transitions, before, after
-    )
-    return 1 / every if every >= 1 else 1.0
+    every = _arriving(transitions, best, end - 1 - start & 1, usual, after)
+    every /= _odds(transitions, before, after)
+    return 0.0 if math.isnan(every) else 1 / max(every, 1.0)  # The odds against a hopeless span overflow.
 
 
 @step

@@ -19,6 +19,7 @@ SPACE, NEWLINE, SYMBOL, PICTURE, SYLLABLE, MARK, LOWER, UPPER, DIGIT = range(9)
 
 BASE = np.uint64(0x9E3779B97F4A7C15)
 NO_KEY = np.uint64(0)
+POWERS = np.array([pow(int(BASE), size, 2**64) for size in range(256)], np.uint64)
 
 _TABULATED = 0x20000  # Later planes hold only ideographs and tags, and fold to themselves.
 _ACCENTS_AND_INVISIBLES = re.compile(

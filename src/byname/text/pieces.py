@@ -12,7 +12,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import register_jitable
 
 from byname.kernels import Array, char, rare_step, step, widened
-from byname.text.folding import BASE, NO_KEY
+from byname.text.folding import NO_KEY, POWERS
 from byname.text.octets import EACH_BYTE, TOP_BITS, octet_at
 from byname.text.tokens import (
     GLUED,
@@ -22,6 +22,7 @@ from byname.text.tokens import (
     PUNCTUATION,
     SENTENCE,
     SPACED,
+    STOPS,
     TOKEN,
     WORD,
     word_shape,
@@ -36,7 +37,6 @@ _LOOKAHEAD = 17  # Bytes that are read past a window's end.
 _LOW_BITS, _SPACES = np.uint64(EACH_BYTE * 0x7F), np.uint64(EACH_BYTE * 0x20)
 _FROM_A, _PAST_Z, _FROM_0, _PAST_9 = (np.uint64(EACH_BYTE * (0x80 - ord(character))) for character in "a{0:")
 _FIRST_TOP, _BYTE, _GATHER_TOPS = np.uint64(0x80), np.uint64(0xFF), np.uint64(0x0002040810204081)
-_POWERS = np.array([pow(int(BASE), size, 2**64) for size in range(9)], np.uint64)
 _BIT_OF = {name: 8 * place[1] % 64 for name, place in dict(TOKEN.fields or {}).items()}  # In its uint64.
 _SIZE, _KIND, _SHAPE, _GAP, _INITIAL = (_BIT_OF[name] for name in ("size", "kind", "shape", "gap", "initial"))
 
@@ -46,7 +46,7 @@ def _symbols(characters: str) -> np.uint64:
     return np.uint64(sum(1 << ord(character) - 32 for character in characters))
 
 
-_LONE, _ENDS_SENTENCE = _symbols('!"$%(),./:;=?'), _symbols(".!?")
+_LONE, _ENDS_SENTENCE = _symbols('!"$%(),./:;=?'), _symbols(STOPS)
 _CONTINUES, _MAY_CONTINUE = _symbols("&+"), _symbols(".,:@/-")  # As a reference, a number or an address.
 
 
@@ -133,9 +133,9 @@ def _run(octet: np.uint64, key: np.uint64) -> tuple[int, np.uint64, int, int, in
     size = widened(trailing_zeros(breaks)) >> 3
     aligned = np.uint64((64 - 8 * size) & 63)  # Leading zeros add nothing to a key.
     folded = ((octet | _SPACES) & taken) << aligned
-    key *= _POWERS[np.uint64(size)]
+    key *= POWERS[np.uint64(size)]
     for place in range(8):
-        key += (folded >> np.uint64(8 * place) & _BYTE) * _POWERS[7 - place]
+        key += (folded >> np.uint64(8 * place) & _BYTE) * POWERS[7 - place]
     small = octet << np.uint64(2)
     lower, upper, digits = letters & small & taken, letters & ~small & taken, digits & taken
     first, rest = _has(lower, upper, digits, _FIRST_TOP), _has(lower, upper, digits, ~_FIRST_TOP)

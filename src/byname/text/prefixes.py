@@ -12,7 +12,7 @@ from byname.text.keys import prefetch
 from byname.text.markup import character_at
 from byname.text.sequels import ANYTHING, going_on_with, mark_sequel, whole
 from byname.text.spelling import is_silent, parted, span_key
-from byname.text.tokens import HAS_DIGIT, HAS_UPPER, URL, Tokens
+from byname.text.tokens import CLITIC, HAS_DIGIT, HAS_UPPER, URL, Tokens
 
 _WHOLE, _EIGHT = np.uint64(1 << 40), np.uint64(8)
 _BYTES_PER_PHRASE = 16  # Room to mark in; each part is then halved until it is full enough.
@@ -97,6 +97,8 @@ def _mark_phrases(
                     # Too many names begin with the letters of "to" or "it" for a word to be split there.
                     if letters != 2 or class_of(character_at(data, at, end)[0]) == DIGIT:
                         _mark(prefixes, key, shape)
+            if row["kind"] == CLITIC and not shape:  # "Kid's" has the key of "Kids'".
+                mark_sequel(sequels, key, ANYTHING)
             _mark(prefixes, span_key(rows, first, index + 1), shape)
             previous, begun = row["shape"], True
         key = span_key(rows, first, bounds[phrase + 1])

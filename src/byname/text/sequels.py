@@ -22,7 +22,8 @@ ANYTHING = _WHOLE - 1
 
 
 def _answer(character: str) -> int:
-    if not character.isascii() or character in "&()+-":  # These may stand for letters, or for nothing.
+    # These may stand for letters, or for nothing. A clitic's key has its apostrophe last.
+    if not character.isascii() or character in "&()+-'":
         return ANYTHING
     if character.isalpha():
         return 1 << ord(character.lower()) - ord("a")

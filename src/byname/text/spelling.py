@@ -3,11 +3,10 @@
 import numpy as np
 
 from byname.kernels import Array, Row, step
-from byname.text.folding import BASE, NO_KEY
+from byname.text.folding import BASE, NO_KEY, POWERS
 from byname.text.tokens import FIRST_DIGIT, JOINER, LAST_DIGIT
 
 OPEN, CLOSE, _APART = (np.uint64(ord(character)) for character in "()-")
-_POWERS = np.array([pow(int(BASE), size, 2**64) for size in range(256)], np.uint64)
 
 
 @step
@@ -25,7 +24,7 @@ def parted(key: np.uint64, previous_shape: int, shape: int) -> np.uint64:
 @step
 def joined(key: np.uint64, previous_shape: int, row: Row) -> np.uint64:
     """A phrase's key after one more token."""
-    return parted(key, previous_shape, row["shape"]) * _POWERS[row["size"]] + row["key"]  # type: ignore[no-any-return]
+    return parted(key, previous_shape, row["shape"]) * POWERS[row["size"]] + row["key"]  # type: ignore[no-any-return]
 
 
 @step

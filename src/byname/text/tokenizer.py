@@ -4,7 +4,7 @@ import numpy as np
 
 from byname.kernels import Array, char, kernel, rare_step, step, widened
 from byname.text import folding, markup
-from byname.text.folding import BASE, NO_KEY, class_of, extend, folded_symbol, key_of
+from byname.text.folding import BASE, NO_KEY, POWERS, class_of, extend, folded_symbol, key_of
 from byname.text.markup import byte_at, character_at, is_digit, is_letter
 from byname.text.pieces import Pieces, cut, room_for_pieces
 from byname.text.posts import BODY, QUOTE, Texts
@@ -22,6 +22,7 @@ from byname.text.tokens import (
     PUNCTUATION,
     SENTENCE,
     SPACED,
+    STOPS,
     TOKEN,
     URL,
     WORD,
@@ -30,14 +31,14 @@ from byname.text.tokens import (
 )
 
 _PLUS = np.uint64(key_of("plus"))
-_PLUS_SCALE = np.uint64(pow(int(BASE), 4, 2**64))
 _URL = np.uint64(key_of("<url>"))
 _ASCII = [chr(byte) if byte < 128 else "\0" for byte in range(256)]
 _MAY_BE_ADDRESS = np.array([c in ".:@/-" for c in _ASCII])
 _EMPHASIS = np.array([c in "*_`~\\" for c in _ASCII])
+# A line's first ">" quotes, but not in ">5 hours" or ">_<".
 _BEGINS_QUOTED = np.array([byte > 127 or c.isalpha() or c in ' >&"*[' for byte, c in enumerate(_ASCII)])
 _HAS = np.array([c.islower() * HAS_LOWER | c.isupper() * HAS_UPPER | c.isdigit() * HAS_DIGIT for c in _ASCII])
-_ENDS_SENTENCE = np.array([c in ".!?" for c in _ASCII])
+_ENDS_SENTENCE = np.array([c in STOPS for c in _ASCII])
 
 
 def tokenize(texts: Texts) -> Tokens:
@@ -131,7 +132,7 @@ def _scan_posts(data: Array, offsets: Array, pieces: Pieces, rows: Array, bounds
                 if kind == folding.SPACE or kind == folding.MARK:
                     gap, at = max(gap, after_space if kind == folding.SPACE else GLUED), stop
                     continue
-                if point == char(">") and gap == LINE and _opens_quotation(data, stop, end):
+                if point == char(">") and gap == LINE and _BEGINS_QUOTED[byte_at(data, stop, end)]:
                     zone, at = QUOTE, stop
                     continue
                 after_word = gap == GLUED and rows[count - 1]["kind"] <= HASHTAG
@@ -148,17 +149,11 @@ def _scan_posts(data: Array, offsets: Array, pieces: Pieces, rows: Array, bounds
 
 
 @step
-def _opens_quotation(data: Array, at: int, end: int) -> bool:
-    """Whether a line's first ">" quotes, as it does not in ">5 hours" or ">_<"."""
-    return bool(_BEGINS_QUOTED[byte_at(data, at, end)])
-
-
-@step
 def _word_or_address(data: Array, start: int, end: int, rows: Array, count: int) -> int:
     """Write the token at byte `start`, an ASCII letter or digit, and return where it stops."""
     at = _word(data, start, end, rows, count, False)
     byte, following = byte_at(data, at, end), byte_at(data, at + 1, end)
-    if _MAY_BE_ADDRESS[byte] and following > char(" "):
+    if _MAY_BE_ADDRESS[byte] and following > char(" ") and _is_alphanumeric(data, start, at):
         stop = markup.address_end(data, rows[count]["key"], at, end)
         if stop > at:
             _put(rows, count, start, stop, _URL, 255, URL, 0)
@@ -172,6 +167,14 @@ def _word_or_address(data: Array, start: int, end: int, rows: Array, count: int)
         ):
             return _prefixed(data, start, at + 1, end, rows, count, HANDLE)
     return at
+
+
+@step
+def _is_alphanumeric(data: Array, start: int, end: int) -> bool:
+    """Whether a word could begin an address, as the "S8+" of "S8+@shop.com" does not."""
+    while start < end and _HAS[data[start]]:
+        start += 1
+    return start == end
 
 
 @rare_step
@@ -189,7 +192,7 @@ def _word(data: Array, start: int, end: int, rows: Array, count: int, underscore
         if kind >= folding.MARK or (last == HAS_DIGIT and _inside_number(data, at, end)):
             key, size = extend(key, size, point)
         elif point == char("+") and class_of(character_at(data, stop, end)[0]) < folding.LOWER:
-            key, size, rest, last, at = key * _PLUS_SCALE + _PLUS, size + 4, rest, 0, stop
+            key, size, rest, last, at = key * POWERS[4] + _PLUS, size + 4, rest, 0, stop
             break
         elif not (underscores and point == char("_")):
             break

@@ -32,6 +32,9 @@ HAS_LOWER, HAS_UPPER, HAS_DIGIT, FIRST_UPPER, INNER_UPPER, FIRST_DIGIT, LAST_DIG
 GLUED, SPACED, SENTENCE, LINE = range(4)
 """What parts a token from the one before, weakest first. A post's first token has LINE."""
 
+STOPS = ".!?"
+"""The ASCII symbols that end a sentence."""
+
 
 class Tokens(NamedTuple):
     """The tokens of some texts: those of text `i` are `rows[bounds[i]:bounds[i + 1]]`."""

@@ -142,7 +142,7 @@ def _judge(
     span: Row, index: int, form: Row, expecting: Expecting, scene: Scene, notes: Notes, noting: bool
 ) -> None:
     """Weigh a form's entities in a first sweep; when noting, share the span out among them in a second."""
-    total, best, likeliest = 1e-30, -1.0, -1
+    total, best, likeliest = 1e-30, -1.0, form["likeliest"]
     for sweep in range(1 + noting):
         entry = widened(form["first"])
         while entry < form["last"]:
