@@ -24,8 +24,8 @@ class FlatRows(FrameRows):
     """They give what `RecordRows` would."""
 
     def __init__(self, frame: pl.DataFrame, decode: Decode) -> None:
-        self._decode = cache(decode)
-        super().__init__(frame, lambda: self._decode()[1], complete=False)
+        self._decode = decode = cache(decode)
+        super().__init__(frame, lambda: decode()[1], complete=False)
 
     def record(self, row: int) -> Mapping[str, Any]:
         return cast(Mapping[str, Any], self._decode()[0][row])

@@ -131,6 +131,7 @@ def _scan(line: int, text: str) -> tuple[list[Any], list[int], int, Exception | 
             if problem := undecoded(text[position:end]):
                 raise UnicodeError(problem)
         except (ValueError, RecursionError) as error:
+            error.__traceback__ = error.__context__ = None  # They would keep each block alive in a cycle.
             return values, lines, position, error
         line += count_lines(text[counted:position])
         values.append(value)
