@@ -2,9 +2,19 @@
 
 import numpy as np
 
-from byname.entities.labels import LAST, OUTSIDE, PLACES
+from byname.entities.labels import BEGIN, LAST, OUTSIDE, PLACES, UNIT
 from byname.entities.model import put_entity
-from byname.entities.traits import BEYOND, ROWS_A_PROFILE, SLOTS, Layout, Lookups, spell, token_rows
+from byname.entities.traits import (
+    BEYOND,
+    OFFSETS,
+    ROWS_A_PROFILE,
+    SLOTS,
+    Layout,
+    Lookups,
+    is_spelled,
+    spell,
+    token_rows,
+)
 from byname.kernels import Array, kernel, step, widened
 from byname.sequence.lanes import LANES, aligned_empty, load, spread, store
 from byname.sequence.viterbi import (
@@ -74,14 +84,15 @@ def _leads(data: Array, tokens: Array, rows: Array, layout: Layout, own: int, ta
     unknown, count = np.empty(len(tokens) + 1, np.int64), 0
     for at in range(len(tokens)):  # An own word's spelling is part of its rows.
         profile = np.uint32(rows[0, at] - layout.words) // np.uint32(ROWS_A_PROFILE)
-        unknown[np.uint64(count)], count = at, count + int((profile <= BEYOND) | (profile >= own))
+        is_new = (widened(profile) <= BEYOND) | (widened(profile) >= own)
+        unknown[np.uint64(count)], count = at, count + (is_new & is_spelled(tokens[at]))
     spelled, starts = spell(data, tokens, unknown[:count])
     leads: Array = aligned_empty(len(tokens), table.shape[1], np.float32)
     for column in range(0, table.shape[1], LANES):
         for at in range(len(tokens)):
             coming = np.uint64(min(at + _ROWS_AHEAD, len(tokens) - 1))
-            prefetch(table, widened(rows[0, coming]))
-            prefetch(table, widened(rows[1, coming]))  # The word's other rows are next to one of these.
+            for slot in range(1 + len(OFFSETS)):  # A word's rows are the many, and so the least often cached.
+                prefetch(table, widened(rows[slot, coming]))
             total = spread(0)
             for slot in range(SLOTS):
                 total = total + load(table, rows[slot, at], column)
@@ -113,16 +124,14 @@ def _decode(
         while length == 0 or (length < len(line) and tokens[np.uint64(first + length)]["gap"] != LINE):
             advance(line, length, transitions, trellis)
             length += 1
-        trace_back(length, transitions, trellis)
         start = 0
-        for at in range(length):
+        for at in range(trace_back(length, transitions, trellis), length):
             kind, place = divmod(trellis.path[at] - 1, PLACES)
-            if trellis.path[at] == OUTSIDE:
-                start = at + 1
-            elif place >= LAST:
+            start = at if place in (BEGIN, UNIT) else start
+            if place >= LAST and trellis.path[at] != OUTSIDE:
                 score = span_probability(line, length, transitions, trellis, start, at + 1)
                 put_entity(found, count, tokens, post, first + start, first + at + 1, kind, score)
-                start, count = at + 1, count + 1
+                count += 1
         first += length
     return count
 

@@ -33,7 +33,7 @@ UNKNOWN, BEYOND = 0, 1
 SPELLING_BITS = 17
 LONGEST_SPELLING = 24  # Characters of a word that are read.
 _MOST_SPELLING_ROWS = LONGEST_SPELLING + 8
-_PREFIX, _INFIX, _SUFFIX = (kind << 14 for kind in (1, 2, 3))
+_PREFIX, _INFIX, _SUFFIX = (np.uint64(kind << 14) for kind in (1, 2, 3))
 _PLAIN_LETTERS = np.array([byte | 32 if chr(byte).isalnum() and byte < 128 else 0 for byte in range(256)])
 
 GROUPS = ("term", *["context"] * 6, "noun", "noun", "noun", "dictionary", "dictionary")
@@ -230,15 +230,20 @@ def _add_style(settings: Array, first: int, stop: int, tally: int) -> None:
 
 
 @step
-def _spelling_row(kind: int, letters: np.uint64) -> int:
-    mixed = (letters + np.uint64(kind)) * BASE
+def _spelling_row(feature: np.uint64) -> int:
+    mixed = feature * BASE
     return widened((mixed ^ mixed >> np.uint64(29)) * BASE >> np.uint64(64 - SPELLING_BITS))
 
 
 @step
+def is_spelled(token: Row) -> bool:
+    return bool((token["kind"] <= tk.HASHTAG) | (token["kind"] == tk.HANDLE))
+
+
+@step
 def _spell(data: Array, token: Row, out: Array, count: int) -> int:
-    """Write the rows of a word's folded prefixes, suffixes and runs of four letters from `out[count]` on."""
-    if token["kind"] > tk.HASHTAG and token["kind"] != tk.HANDLE:
+    """Write a word's folded prefixes, suffixes and runs of four letters from `out[count]` on."""
+    if not is_spelled(token):
         return count
     byte, end = widened(token["start"]), widened(token["end"])
     recent, letters = NO_KEY, 0  # The last four letters, 16 bits each.
@@ -252,12 +257,11 @@ def _spell(data: Array, token: Row, out: Array, count: int) -> int:
             if size == 0 or (class_of(point) < MARK and letters + token["kind"] > 0):
                 continue
         recent, letters = recent << np.uint64(16) | letter & np.uint64(0xFFFF), letters + 1
-        out[np.uint64(count)] = _spelling_row(_PREFIX if letters <= 4 else _INFIX, recent)
+        out[np.uint64(count)] = recent + (_PREFIX if letters <= 4 else _INFIX)
         count += letters <= LONGEST_SPELLING
-        if letters == 4:
-            out[np.uint64(count)], count = _spelling_row(_INFIX, recent), count + 1
+        out[np.uint64(count)], count = recent + _INFIX, count + (letters == 4)
     for size in range(1, 5):
-        out[np.uint64(count)] = _spelling_row(_SUFFIX, recent & ~NO_KEY >> np.uint64(64 - 16 * size))
+        out[np.uint64(count)] = _SUFFIX + (recent & ~NO_KEY >> np.uint64(64 - 16 * size))
         count += size <= letters
     return count
 
@@ -265,8 +269,11 @@ def _spell(data: Array, token: Row, out: Array, count: int) -> int:
 @kernel
 def spell(data: Array, tokens: Array, chosen: Array) -> tuple[Array, Array]:
     """The spelling rows of the `chosen` tokens, and where each one's start."""
-    rows = np.empty(len(chosen) * _MOST_SPELLING_ROWS, np.int32)
+    features = np.empty(len(chosen) * _MOST_SPELLING_ROWS, np.uint64)
     starts = np.zeros(len(chosen) + 1, np.int64)
     for index in range(len(chosen)):
-        starts[index + 1] = _spell(data, tokens[np.uint64(chosen[index])], rows, starts[index])
-    return rows[: starts[-1]], starts
+        starts[index + 1] = _spell(data, tokens[np.uint64(chosen[index])], features, starts[index])
+    rows = np.empty(starts[-1], np.int32)
+    for index in range(len(rows)):
+        rows[index] = _spelling_row(features[index])
+    return rows, starts

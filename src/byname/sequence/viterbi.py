@@ -75,13 +75,15 @@ def advance(leads: Array, at: int, transitions: Transitions, trellis: Trellis) -
     """
     best, bands, width = trellis.best, transitions.bands, leads.shape[1]
     for column in range(0, width, LANES):
-        reach = load(transitions.out_of, 0, column)
-        if at:
+        own = load(leads, at, column)
+        reach = load(transitions.out_of, 0, column) + own
+        if at:  # Each step waits for the last, so as little as may be is left to do once that is known.
             last = load(best, np.uint64(at - 1), column)
-            reach = larger(last + load(bands, 0, column), reach)
-            reach = larger(shifted(last) + load(bands, 1, column), reach)
-            reach = larger(shifted(shifted(last)) + load(bands, 2, column), reach)
-        store(best, at, column, reach + load(leads, at, column))
+            reach = larger(last + (load(bands, 0, column) + own), reach)
+            one, two = shifted(last), shifted(shifted(last))
+            onward = larger(one + (load(bands, 1, column) + own), two + (load(bands, 2, column) + own))
+            reach = larger(onward, reach)
+        store(best, at, column, reach)
     usual, closer = _ZERO, 0
     for source in range(0, width if at else 0, LANES):
         rivals = above(load(best, np.uint64(at - 1), source), load(bands, _BANDS, source))
@@ -99,13 +101,14 @@ def advance(leads: Array, at: int, transitions: Transitions, trellis: Trellis) -
 
 
 @step
-def trace_back(length: int, transitions: Transitions, trellis: Trellis) -> None:
-    """Write the best labels into `trellis.path`, after `advance` has been through the sequence."""
-    label, closer = 0, -1
+def trace_back(length: int, transitions: Transitions, trellis: Trellis) -> int:
+    """Write the best labels into `trellis.path`, after `advance`. Returns how many at the start are 0."""
+    label, closer, first = 0, -1, length
     for at in range(length - 1, -1, -1):
         before = _best_before(label, at, transitions, trellis.best) if label or closer < 0 else closer
         label, closer = before, trellis.path[np.uint64(at)]
-        trellis.path[np.uint64(at)] = label
+        trellis.path[np.uint64(at)], first = label, at if label else first
+    return first
 
 
 @step
