@@ -6,7 +6,6 @@ from byname.entities.labels import BEGIN, LAST, OUTSIDE, PLACES, UNIT
 from byname.entities.model import put_entity
 from byname.entities.traits import (
     BEYOND,
-    OFFSETS,
     ROWS_A_PROFILE,
     SLOTS,
     Layout,
@@ -34,8 +33,8 @@ from byname.text.tokens import LINE
 STEP = 1 / 512
 """The table holds int16 multiples of this many nats, each label's score less the outside label's."""
 
-_GROUP = 2000  # Tokens.
-_ROWS_AHEAD, _SPELLING_AHEAD = 12, 48  # Turns of a loop between the request for a row and its use.
+_GROUP = 5000  # Tokens.
+_ROWS_AHEAD, _SPELLING_AHEAD = 64, 400  # Turns of a loop between the request for a row and its use.
 
 
 @kernel
@@ -91,10 +90,9 @@ def _leads(data: Array, tokens: Array, rows: Array, layout: Layout, own: int, ta
     for column in range(0, table.shape[1], LANES):
         for at in range(len(tokens)):
             coming = np.uint64(min(at + _ROWS_AHEAD, len(tokens) - 1))
-            for slot in range(1 + len(OFFSETS)):  # A word's rows are the many, and so the least often cached.
-                prefetch(table, widened(rows[slot, coming]))
             total = spread(0)
             for slot in range(SLOTS):
+                prefetch(table, widened(rows[slot, coming]))
                 total = total + load(table, rows[slot, at], column)
             store(leads, at, column, total * spread(STEP))
         for word in range(count):

@@ -12,7 +12,7 @@ from byname.entities.gazetteers import Gazetteers, lone_group, mark_long_names
 from byname.kernels import Array, Row, kernel, step, widened
 from byname.text import tokens as tk
 from byname.text.folding import BASE, MARK, NO_KEY, class_of, extend
-from byname.text.keys import AHEAD, chain, find, find_all, key_table, prepare_find, with_values
+from byname.text.keys import AHEAD, FAR_AHEAD, chain, find, find_all, key_table, prepare_find, with_values
 from byname.text.markup import character_at
 
 EDGE, LOWER, TITLE, INITIAL, UPPER, CAMEL, LOWER_CAMEL, NUMBER, LOWER_CODE, UPPER_CODE, CASELESS = range(11)
@@ -147,7 +147,7 @@ def _look_up(lookups: Lookups, tokens: Array, bounds: Array) -> tuple[Array, Arr
     profiles, groups = np.zeros(len(tokens) + 4, np.int32), np.empty(len(tokens), np.int32)
     pairs, unknown, count = np.zeros(len(tokens) + 1, np.int32), np.empty(len(tokens) + 1, np.int32), 0
     for at in range(len(tokens)):
-        prepare_find(lookups.words, tokens[np.uint64(min(at + 2 * AHEAD, len(tokens) - 1))]["key"])
+        prepare_find(lookups.words, tokens[np.uint64(min(at + FAR_AHEAD, len(tokens) - 1))]["key"])
         known = max(find(lookups.words, tokens[at]["key"]), UNKNOWN)
         profiles[at + 2], groups[at] = known & 0xFFFFFFFF, known >> 32
         unknown[np.uint64(count)], count = at, count + (known == UNKNOWN)

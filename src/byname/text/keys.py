@@ -13,7 +13,8 @@ from byname.kernels import Array, kernel, step, widened
 _SCRAMBLE = np.uint64(0xD6E8FEB86659FD93)
 _HALF = np.uint64(32)
 _SPARSENESS = 16  # A sieve's bits for each key, at the least.
-AHEAD = 16
+AHEAD, FAR_AHEAD = 16, 100
+"""Turns of a loop, and of a very short one, that last as long as a read from memory."""
 
 
 @step

@@ -7,7 +7,7 @@ import numpy as np
 
 from byname.kernels import Array, kernel, rare_step, step, widened
 from byname.text.folding import NO_KEY
-from byname.text.keys import AHEAD, find, key_table, prepare_find
+from byname.text.keys import AHEAD, FAR_AHEAD, find, key_table, prepare_find
 from byname.text.posts import Texts
 from byname.text.prefixes import is_marked, is_prefix, phrase_filters, prepare_test, whole_key
 from byname.text.sequels import ALONE, NO_SEQUELS, WITH_NEXT, may_start, prepare_cell
@@ -98,7 +98,7 @@ def _sift_tokens(prefixes: Array, sequels: Array, rows: Array, starts: Array) ->
     for index in range(len(rows) - 1):
         row = rows[np.uint64(index)]
         if len(sequels):
-            prepare_cell(sequels, rows[np.uint64(min(index + 2 * AHEAD, len(rows) - 1))]["key"])
+            prepare_cell(sequels, rows[np.uint64(min(index + FAR_AHEAD, len(rows) - 1))]["key"])
             ways = may_start(sequels, row, rows[np.uint64(index + 1)])
         else:
             ways = ALONE * is_prefix(prefixes, whole_key(row["key"], row["shape"]), row["shape"])
