@@ -37,7 +37,7 @@ def points():
         ),
         "flashtext,\ngenerated aliases": (lambda: sum(map(len, map(extract, texts))), extracted),
     }
-    seconds = side_by_side(*(work for work, _ in taggers.values()), repeats=3)
+    seconds = side_by_side(*(work for work, _ in taggers.values()))
     for (label, (_, mentions)), taken in zip(taggers.items(), seconds, strict=True):
         yield label, len(texts) / taken / 1000, phones.scores(mentions).link.f1
 

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from functools import cache, partial
 from pathlib import Path
+from string import ascii_lowercase
 
 import polars as pl
 
@@ -50,6 +51,8 @@ def other_texts(posts):
         pl.concat(read_files([DATA / "headphones" / "posts.jsonl.gz"]), how="diagonal_relaxed"),
     )
     yield "Spanish tweets", pl.DataFrame({"text": spanish * 5})
+    cyrillic = pl.col("text").str.replace_many(list(ascii_lowercase), list("абцдефгхийклмнопярстужвщыз"))
+    yield "small letters made Cyrillic", posts.head(50_000).select(cyrillic)
     yield "an emoji after every word", posts.head(50_000).select(pl.col("text").str.replace_all(" ", " 😀 "))
     yield (
         "posts of 1 MB",
