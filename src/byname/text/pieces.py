@@ -75,12 +75,23 @@ def room_for_pieces(length: int) -> Pieces:
 def cut(data: Array, start: int, end: int, pieces: Pieces) -> int:
     """Fill `pieces` from the bytes between `start` and at most `end`, and return how far they reach."""
     length = max(min(_WINDOW, end - start, len(data) - start - _LOOKAHEAD), 0) // 8
-    _mark_starts(data, start, length, pieces.marks)
-    count = _list_pieces(data, start, length, pieces.marks, pieces.octets) if length else 1
+    count = 1
+    if _is_mostly_ascii(data, start, length):
+        _mark_starts(data, start, length, pieces.marks)
+        count = _list_pieces(data, start, length, pieces.marks, pieces.octets)
     for index in range(count - 1):
         _describe(pieces.octets, np.uint64(index), pieces.fields)
     pieces.rows[count - 1]["start"] = pieces.rows[count - 1]["end"] = NOWHERE  # Its sequel is unknown.
     return start + 8 * length if length else end
+
+
+@step
+def _is_mostly_ascii(data: Array, start: int, length: int) -> bool:
+    """By a sample of the bytes. In other scripts too few pieces are plain to repay the cutting."""
+    balance = 0
+    for index in range(0, length, 4):
+        balance += 1 if data[np.uint64(start + 8 * index)] < 0x80 else -1
+    return balance > 0
 
 
 @step
