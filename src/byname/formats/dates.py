@@ -9,6 +9,7 @@ import polars as pl
 
 from byname.errors import BynameError
 from byname.formats.rows import as_text, text_of
+from byname.text.posts import DAYS_A_YEAR
 
 DateOrder = Literal["dmy", "mdy"]
 
@@ -22,7 +23,6 @@ _CLOCK = (
 _NUMERIC_DAY = re.compile(r"\b([0-9]{1,2})([/.-])([0-9]{1,2})\2([0-9]{4}|[0-9]{2})\b")
 _LONGEST_DATE = 60
 _UNIX_EPOCH = date(1970, 1, 1).toordinal()
-_DAYS_A_YEAR = 365.2425
 _SPREADSHEET_EPOCH_DAYS = 25_569  # From a spreadsheet's day 0 to 1970.
 
 
@@ -157,7 +157,7 @@ def parse_year(value: object) -> float:
         return _year_of_text(as_text(value))
     if isinstance(value, datetime) and value.tzinfo:
         value = value.astimezone(UTC)
-    return 1970 + (value.toordinal() - _UNIX_EPOCH) / _DAYS_A_YEAR
+    return 1970 + (value.toordinal() - _UNIX_EPOCH) / DAYS_A_YEAR
 
 
 @lru_cache(maxsize=1 << 12)

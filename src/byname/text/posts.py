@@ -33,6 +33,7 @@ FOUND = np.dtype(
 Rows are in text order. A row of rank 0 is a mention; those of rank 1, 2, ... after it are its alternatives.
 """
 
+DAYS_A_YEAR = 365.2425
 _MICROSECONDS_A_DAY = 86_400_000_000
 SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -127,7 +128,7 @@ class Batch(NamedTuple):
             for name in ("text", "title", "board", "thread")
         )
         if "time" in given:
-            year = 1970 + frame["time"].to_physical().to_numpy() // _MICROSECONDS_A_DAY / 365.2425
+            year = 1970 + frame["time"].to_physical().to_numpy() // _MICROSECONDS_A_DAY / DAYS_A_YEAR
         else:
             year = np.full(frame.height, np.nan)
         return Batch(text, title, board, thread, year.astype(np.float32))

@@ -1,4 +1,4 @@
-// The report's views. `report_data` in page.py says what the data holds.
+// The report's views. `report_data` in content.py says what the data holds.
 "use strict";
 
 const data = JSON.parse(document.getElementById("data").textContent);
